@@ -36,6 +36,10 @@ json = dependency('nlohmann_json')
 pfm = cpp.find_library('pfm', has_headers: 'perfmon/pfmlib.h')
 threads = dependency('threads')
 toml = dependency('tomlplusplus')
+xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
+
+# Lists the .cpp files in the folder that follows. scripts/build notices a new one.
+sources_in = ['sh', '-c', 'cd "$0" && ls *.cpp']
 
 # For code that is slow to compile and quick to run.
 sanitized = get_option('b_sanitize') != 'none'
@@ -47,21 +51,23 @@ subdir('hwmodel')
 subdir('workload')
 subdir('sim')
 subdir('native')
+subdir('record')
 subdir('analysis')
+subdir('importers')
+subdir('report')
 subdir('driver')
-subdir('driver/flags')
+subdir('calibration')
+subdir('cli')
 
 # An installed static library takes in those that it depends on. It can't be a shared one, since
 # Debian's asmjit is not position-independent.
-library = static_library('heapline', dependencies: driver, install: true)
+library = static_library('heapline', dependencies: calibration, install: true)
 
 # Plugins link to nothing: they find the whole library in the program.
 heapline = executable(
   'heapline',
-  'driver/main.cpp',
-  link_whole: library,
-  link_with: flags,
-  dependencies: driver,
+  link_whole: [cli, library],
+  dependencies: calibration,
   export_dynamic: true,
   install: true,
 )

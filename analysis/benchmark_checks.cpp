@@ -4,8 +4,6 @@
 
 #include <optional>
 
-#include "analysis/results.hpp"
-
 namespace heapline {
 namespace {
 
@@ -20,9 +18,9 @@ using Finding = std::optional<std::string>;
 
 class Benchmark {
  public:
-  Benchmark(const ScenarioResult& result, const Machine& machine)
-      : scenario_(result.scenario),
-        prediction_(result.prediction.value()),
+  Benchmark(const Scenario& scenario, const sim::Prediction& prediction, const Machine& machine)
+      : scenario_(scenario),
+        prediction_(prediction),
         metrics_(prediction_.mutator.metrics),
         machine_(machine),
         line_(machine.l1d.value().line.value),
@@ -108,9 +106,10 @@ class Benchmark {
 
 }  // namespace
 
-std::vector<BenchmarkCheck> benchmark_checks(const ScenarioResult& result, const Machine& machine) {
-  if (!result.prediction) return {};
-  const Benchmark benchmark(result, machine);
+std::vector<BenchmarkCheck> benchmark_checks(const Scenario& scenario,
+                                             const sim::Prediction& prediction,
+                                             const Machine& machine) {
+  const Benchmark benchmark(scenario, prediction, machine);
   std::vector<BenchmarkCheck> checks;
   const auto add = [&](const char* name, const Finding& finding) {
     if (finding) checks.push_back({name, *finding});

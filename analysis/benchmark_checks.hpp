@@ -1,21 +1,13 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "hwmodel/machine.hpp"
+#include "record/run.hpp"
 
 namespace heapline {
 
-struct ScenarioResult;
-
-// A way in which a benchmark may not measure what its author meant.
-struct BenchmarkCheck {
-  std::string name;  // "sliver", "short-period", "tlb-bound" or "unsteady"
-  std::string text;  // what was found and what to do, to follow the scenario's label and a colon
-};
-
-// Only those that find something. They work from the prediction, so without one there are none.
-std::vector<BenchmarkCheck> benchmark_checks(const ScenarioResult& result, const Machine& machine);
+// Only those that find something. They need more of a prediction than a run stores, so they are
+// made with it and recorded.
+std::vector<BenchmarkCheck> benchmark_checks(const Scenario& scenario,
+                                             const sim::Prediction& prediction,
+                                             const Machine& machine);
 
 }  // namespace heapline

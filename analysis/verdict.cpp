@@ -11,17 +11,26 @@ std::string_view name_of(Verdict verdict) {
   return names.at(static_cast<std::size_t>(verdict));
 }
 
-Verdict judge(double predicted, const Interval& measured, double accesses) {
-  return judge_within(
-      predicted, measured,
-      usual_tolerance * std::max(std::abs(measured.value), least_share_of_accesses * accesses));
+std::string_view name_of(Effect effect) {
+  constexpr std::array names{"more", "less", "negligible", "unsettled"};
+  return names.at(static_cast<std::size_t>(effect));
 }
 
-Verdict judge_within(double expected, const Interval& measured, double tolerance) {
+double tolerance_of(const Interval& measured, double accesses) {
+  return usual_tolerance * std::max(std::abs(measured.value), least_share_of_accesses * accesses);
+}
+
+Verdict judge(double expected, const Interval& measured, double tolerance) {
   const double low = expected - tolerance;
   const double high = expected + tolerance;
   if (measured.low >= low && measured.high <= high) return Verdict::agrees;
   return measured.high < low || measured.low > high ? Verdict::differs : Verdict::inconclusive;
+}
+
+Effect effect_of(const Interval& difference, double floor) {
+  if (difference.low >= -floor && difference.high <= floor) return Effect::negligible;
+  if (difference.low > 0) return Effect::more;
+  return difference.high < 0 ? Effect::less : Effect::unsettled;
 }
 
 }  // namespace heapline

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 
+#include "analysis/benchmark_checks.hpp"
+#include "record/arm_output.hpp"
+
 namespace heapline {
 namespace {
 
@@ -16,6 +19,13 @@ Words known_words(const std::vector<std::string>& given, const Words& known, std
     if (std::ranges::count(words, right) == 0) words.push_back(right);
   }
   return words;
+}
+
+auto blame_on(std::string_view arm) {
+  return [arm](ScenarioRecord& record, const Trouble& trouble) {
+    (trouble.is_fault ? record.failures : record.skips)
+        .push_back(fmt::format("{} arm: {}", arm, trouble.cause));
+  };
 }
 
 }  // namespace
@@ -62,12 +72,12 @@ void Arms::choose_sources(native::Bench& bench, const Words& names) {
   }
 }
 
-void Arms::describe(Results& results) const {
-  Provenance& provenance = results.provenance;
+void Arms::describe(Run& run) const {
+  Provenance& provenance = run.provenance;
   if (simulates_) provenance.arms.emplace_back("sim");
-  if (why_not_native_) results.notes.push_back("nothing is measured: " + *why_not_native_);
+  if (why_not_native_) run.notes.push_back("nothing is measured: " + *why_not_native_);
   if (counters_unused_) {
-    results.notes.emplace_back(
+    run.notes.emplace_back(
         "--counters has no effect, since nothing is measured; add native to --arms");
   }
   if (!host_) return;
@@ -78,26 +88,56 @@ void Arms::describe(Results& results) const {
   utsname system{};
   uname(&system);
   provenance.operating_system = fmt::format("{} {}", system.sysname, system.release);
-  results.notes.push_back("counters: " + source_choice_);
-  if (simulates_ && !results.machines.empty()) {
-    results.notes.emplace_back("verdicts hold each model against this machine");
-  } else if (simulates_ && results.machine.name != "host") {
-    results.notes.push_back(
-        fmt::format("verdicts hold the model of {} against this machine", results.machine.name));
+  run.notes.push_back("counters: " + source_choice_);
+  if (simulates_ && run.machines.size() > 1) {
+    run.notes.emplace_back("verdicts hold each model against this machine");
+  } else if (simulates_ && run.machines.at(0).name != "host") {
+    run.notes.push_back(
+        fmt::format("verdicts hold the model of {} against this machine", run.machines.at(0).name));
   }
 }
 
-native::Measurement Arms::measure(const Scenario& scenario, const Progress& progress) const {
-  native::Bench bench(host_.value().cpu);
-  for (const std::string& source : sources_) bench.open(source);
-  return native::measure(
-      scenario, bench,
-      [&](unsigned repeat) {
-        progress.step(
-            fmt::format("repeat {} of {}", repeat + 1,
-                        repeat < native::repeats ? native::repeats : native::most_repeats));
-      },
-      enough_);
+Stages Arms::stages(const Enough& enough) const {
+  const auto measure = [*this, enough](const ScenarioRecord& record, const Progress& progress) {
+    native::Bench bench(host_->cpu);
+    for (const std::string& source : sources_) bench.open(source);
+    const auto starting = [&](unsigned repeat) {
+      progress.step(fmt::format("repeat {} of {}", repeat + 1,
+                                repeat < native::repeats ? native::repeats : native::most_repeats));
+    };
+    const auto will_do = [&](const Scenario& scenario, const native::Measurement& so_far) {
+      ScenarioRecord trial{scenario};
+      add_measurement(trial, so_far);
+      return !enough || enough(trial);
+    };
+    return [measurement = native::measure(record.scenario, bench, starting, will_do)](
+               ScenarioRecord& each) { add_measurement(each, measurement); };
+  };
+  Stages stages;
+  if (simulates_) stages.push_back(prediction_stage());
+  if (!host_) return stages;
+  stages.push_back({.activity = "measuring",
+                    .is_due = [](const ScenarioRecord& record) { return !record.executed; },
+                    .give_up = blame_on("native"),
+                    .measure = measure});
+  return stages;
+}
+
+Stage prediction_stage() {
+  return {.activity = "simulating",
+          .is_due = [](const ScenarioRecord& record) { return !record.simulated; },
+          .give_up = blame_on("sim"),
+          .simulate =
+              [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
+                add_checked_prediction(record, sim::predict(workload, record.scenario, machine),
+                                       machine);
+              }};
+}
+
+void add_checked_prediction(ScenarioRecord& record, const sim::Prediction& prediction,
+                            const Machine& machine) {
+  add_prediction(record, prediction);
+  record.checks = benchmark_checks(record.scenario, prediction, machine);
 }
 
 }  // namespace heapline

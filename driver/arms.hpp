@@ -2,40 +2,48 @@
 
 #include <optional>
 
-#include "analysis/results.hpp"
-#include "driver/commands.hpp"
-#include "driver/progress.hpp"
+#include "driver/pipeline.hpp"
+#include "driver/run_options.hpp"
+#include "support/spelling.hpp"
 
 namespace heapline {
+
+namespace native {
+class Bench;
+}
 
 // The arms that a run uses, and the counter sources that were found to work.
 class Arms {
  public:
+  // Whether the samples so far will do.
+  using Enough = std::function<bool(const ScenarioRecord&)>;
+
   // Goes by the options' arms, counters and cpu. Throws Unavailable if a counter source that was
   // asked for by name, or the only arm, can't work.
   explicit Arms(const RunOptions& options);
 
   [[nodiscard]] bool simulates() const { return simulates_; }
-  [[nodiscard]] bool measures() const { return host_.has_value(); }
-
-  void repeat_until(native::Enough enough) { enough_ = std::move(enough); }
+  [[nodiscard]] const std::optional<Machine>& host() const { return host_; }  // if it measures
 
   // Adds the arms, the sources and why, and what the user should know about them.
-  void describe(Results& results) const;
-  // In this process, with sources opened for the purpose.
-  [[nodiscard]] native::Measurement measure(const Scenario& scenario,
-                                            const Progress& progress) const;
+  void describe(Run& run) const;
+  // A stage for each arm. Without `enough`, the usual number of samples is taken.
+  [[nodiscard]] Stages stages(const Enough& enough = {}) const;
 
  private:
   void choose_sources(native::Bench& bench, const Words& names);
 
-  native::Enough enough_;
   bool simulates_ = false;
   bool counters_unused_ = false;
   std::optional<Machine> host_;
-  std::vector<std::string> sources_;
+  Texts sources_;
   std::string source_choice_;
   std::optional<std::string> why_not_native_;
 };
+
+// The sim arm's stage. The prediction is recorded with the checks on its benchmark.
+Stage prediction_stage();
+void add_checked_prediction(ScenarioRecord& record, const sim::Prediction& prediction,
+                            const Machine& machine);
 
 }  // namespace heapline

@@ -6,28 +6,29 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/json_text.hpp"
-#include "analysis/results_json.hpp"
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "hwmodel/machine_json.hpp"
+#include "record/codec.hpp"
 
 namespace heapline {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 std::string digest_of(std::string_view bytes) {
-  return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes));
+  return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0));
 }
 
 // By size and time, since a heap dump can take long to read.
-Json stamps_of_input_files(const Results& results) {
+Json stamps_of_input_files(const Run& run) {
   std::set<std::string> files;
-  if (results.scenarios.empty()) return {};
-  for (const ParameterSpec& spec : results.scenarios.front().scenario.kernel->parameters) {
+  if (run.scenarios.empty()) return {};
+  for (const ParameterSpec& spec : run.scenarios.front().scenario.kernel->parameters) {
     if (spec.kind != ParameterSpec::Kind::path) continue;
-    for (const ScenarioResult& result : results.scenarios) {
-      if (const ParameterValue* file = result.scenario.parameters.find(spec.name))
+    for (const ScenarioRecord& record : run.scenarios) {
+      if (const ParameterValue* file = record.scenario.parameters.find(spec.name))
         files.insert(to_text(*file));
     }
   }
@@ -51,26 +52,27 @@ std::string digest_of_file(const fs::path& path) {
   return digest_of(digests);
 }
 
-std::string sweep_id_of(const Results& unsharded) {
+std::string sweep_id_of(const Run& unsharded) {
   std::string digests;
-  for (const ScenarioResult& result : unsharded.scenarios)
-    digests += digest_of(identity_of(result.scenario));
+  for (const ScenarioRecord& record : unsharded.scenarios)
+    digests += digest_of(identity_of(record.scenario));
   return digest_of(digests);
 }
 
-std::string run_id_of(const Results& planned, bool requires_agreement) {
+std::string run_id_of(const Run& planned, const Stages& stages) {
   const Provenance& provenance = planned.provenance;
   Json facts{provenance.sweep_id,
              provenance.shard.value_or(Shard{}).text(),
              provenance.manifest_text,
              provenance.arms,
+             planned.scenarios.empty() || planned.scenarios.front().explanation.has_value(),
              provenance.sources,
-             requires_agreement,
+             provenance.requires_agreement,
              stamps_of_input_files(planned),
-             digest_of_file("/proc/self/exe"),
-             likeness_of(to_json(planned.machine))};
-  for (const Machine& machine : planned.machines) facts.push_back(likeness_of(to_json(machine)));
-  if (provenance.measured_on) facts.push_back(likeness_of(to_json(*provenance.measured_on)));
+             digest_of_file("/proc/self/exe")};
+  for (const Stage& stage : stages) facts.push_back(stage.activity);
+  for (const Machine& machine : planned.machines) facts.push_back(likeness_of(machine));
+  if (provenance.measured_on) facts.push_back(likeness_of(*provenance.measured_on));
   for (const LoadedPlugin& plugin : provenance.plugins) facts.push_back(plugin.digest);
   return digest_of(json_line(facts));
 }

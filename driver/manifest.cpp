@@ -83,7 +83,7 @@ std::vector<Axis> read_axes(const toml::table& table, const KernelKind& kernel) 
   return axes;
 }
 
-void read_bounds(Expectation& expectation, const toml::node& node) {
+void read_bounds(Bound& expectation, const toml::node& node) {
   const toml::array* bounds = node.as_array();
   if (bounds != nullptr && bounds->size() == 2) {
     expectation.low = as_number((*bounds)[0], "between");
@@ -98,10 +98,10 @@ std::size_t read_choice(const toml::node& node, const Words& words, std::string_
   return index_of_word(as_text(node, kind), words, kind, locate(node));
 }
 
-Expectation read_expectation(const toml::table& table, const Manifest& manifest) {
+ManifestBound read_expectation(const toml::table& table, const Manifest& manifest) {
   check_keys(table,
              {"where", "metric", "minus_baseline", "between", "of", "machine", "first_calls"});
-  Expectation expectation;
+  ManifestBound expectation;
   expectation.location = locate(table);
   if (const toml::node* where = find_key(table, "where")) {
     for (Axis& axis : read_axes(as_table(*where, "where"), *manifest.base.kernel)) {
@@ -190,6 +190,14 @@ Manifest read_manifest(const std::filesystem::path& path) {
   if (sweep != nullptr) manifest.axes = read_axes(*sweep->as_table(), kernel);
   if (const toml::node* expect = find_key(top, "expect")) read_expectations(manifest, *expect);
   return manifest;
+}
+
+bool ManifestBound::matches(const Scenario& scenario, const Baseline& baseline) const {
+  if (minus_baseline && baseline.holds_for(scenario)) return false;
+  return std::ranges::all_of(where, [&](const auto& condition) {
+    const ParameterValue* value = scenario.parameters.find(condition.first);
+    return value != nullptr && std::ranges::count(condition.second, *value) > 0;
+  });
 }
 
 const Axis* Manifest::find_axis(std::string_view key) const {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "analysis/results.hpp"
+#include "record/run.hpp"
 
 namespace heapline {
 

@@ -5,12 +5,19 @@
 
 #include <cstdio>
 
+#include "support/text.hpp"
+
 namespace heapline {
 namespace {
 
 constexpr const char* clear_line = "\r\033[K";
 
 }  // namespace
+
+// Not fmt::print, which would throw if stderr were closed or full.
+void tell(std::string_view message) {
+  std::fputs(fmt::format("heapline: {}\n", printable(message)).c_str(), stderr);
+}
 
 Progress::Progress(std::size_t scenarios, std::string_view activity)
     : scenarios_(scenarios), on_terminal_(isatty(STDERR_FILENO) != 0), activity_(activity) {
@@ -23,8 +30,11 @@ Progress::~Progress() {
 
 void Progress::begin(std::string_view scenario) {
   scenario_ = fmt::format("[{}/{}] {}{}", ++begun_, scenarios_, activity_, scenario);
-  if (!on_terminal_) std::fputs((scenario_ + '\n').c_str(), stderr);
   step("");
+  const auto now = std::chrono::steady_clock::now();
+  if (on_terminal_ || now < next_logged_) return;
+  next_logged_ = now + std::chrono::minutes(1);
+  tell(scenario_);
 }
 
 void Progress::step(std::string_view detail) const {

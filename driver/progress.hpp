@@ -7,7 +7,11 @@
 
 namespace heapline {
 
-// On stderr: one line that rewrites itself on a terminal, else a line for each scenario.
+// A message on stderr.
+void tell(std::string_view message);
+
+// On stderr: one line that rewrites itself on a terminal. A log gets a line now and then, and only
+// from a long job, so that the answer stays at its top.
 class Progress {
  public:
   explicit Progress(std::size_t scenarios, std::string_view activity = "");
@@ -23,6 +27,7 @@ class Progress {
   bool on_terminal_;
   std::string activity_, scenario_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point next_logged_ = start_ + std::chrono::minutes(3);
 };
 
 }  // namespace heapline

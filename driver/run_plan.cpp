@@ -1,17 +1,17 @@
 #include "driver/run_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <ctime>
 
-#include "analysis/agreement.hpp"
+#include "analysis/gates.hpp"
 #include "driver/digests.hpp"
-#include "driver/output.hpp"
 #include "driver/plugins.hpp"
-#include "driver/run_scenarios.hpp"
 #include "driver/shard.hpp"
+#include "driver/sweep.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "hwmodel/load_machine.hpp"
 
@@ -37,48 +37,79 @@ std::vector<Machine> machines_of(const RunOptions& options, std::size_t scenario
   return machines;
 }
 
-void describe_run(Results& results, const Manifest& manifest, const Sweep& sweep,
-                  const RunOptions& options) {
-  results.notes.insert(results.notes.begin(), sweep.notes.begin(), sweep.notes.end());
-  Provenance& provenance = results.provenance;
-  provenance.manifest_path = manifest.path;
-  provenance.manifest_text = manifest.text;
-  provenance.overrides = options.overrides;
-  provenance.baseline = sweep.baseline;
-  provenance.plugins = loaded_plugins();
-  provenance.sweep_id = sweep_id_of(results);
-  if (options.shard) keep_shard(results, parse_shard(*options.shard));
-  provenance.run_id = run_id_of(results, options.require_agreement);
+ScenarioRecord on_machine(ScenarioRecord record, const Machine& machine) {
+  Parameters parameters;
+  parameters.set(machine_key, machine.name);
+  for (const auto& [key, value] : record.scenario.parameters) {
+    if (key != machine_key) parameters.set(key, value);
+  }
+  record.scenario.parameters = std::move(parameters);
+  return record;
+}
+
+// Whether an expectation is for this machine file can only be told here, where the files are.
+void hand_out_expectations(Run& run, const std::vector<ManifestBound>& bounds) {
+  for (ScenarioRecord& record : run.scenarios) {
+    for (const ManifestBound& bound : bounds) {
+      if (!bound.matches(record.scenario, run.provenance.baseline)) continue;
+      std::error_code not_a_file;
+      const std::string& machine = run.machine_of(record.scenario).name;
+      if (!bound.machine || equivalent(*bound.machine, machine, not_a_file)) {
+        record.expectations.push_back({bound});
+      } else {
+        record.expectations.push_back(
+            {std::nullopt, Outcome::skipped,
+             unchecked_text(bound, "it is for --machine " + bound.machine->string())});
+      }
+    }
+  }
 }
 
 }  // namespace
+
+Run planned_run(std::vector<ScenarioRecord> scenarios, std::vector<Machine> machines,
+                const Arms& arms) {
+  Run run{.machines = std::move(machines), .scenarios = std::move(scenarios)};
+  if (run.machines.size() > 1) {
+    const std::vector<ScenarioRecord> once = std::exchange(run.scenarios, {});
+    for (const Machine& machine : run.machines) {
+      for (const ScenarioRecord& record : once)
+        run.scenarios.push_back(on_machine(record, machine));
+    }
+  }
+  Provenance& provenance = run.provenance;
+  provenance.version = HEAPLINE_VERSION;
+  provenance.started = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+  if (!run.scenarios.empty()) {
+    const Scenario& first = run.scenarios.front().scenario;
+    provenance.seed = first.seed;
+    provenance.warmup = first.warmup;
+    provenance.operations = first.operations;
+    provenance.baseline.value = first.parameters.word("barrier");
+  }
+  provenance.plugins = loaded_plugins();
+  provenance.sweep_size = run.scenarios.size();
+  provenance.sweep_id = sweep_id_of(run);
+  arms.describe(run);
+  return run;
+}
 
 RunPlan plan_run(const RunOptions& options) {
   const Manifest manifest = read_manifest(options.manifest);
   Sweep sweep = plan_sweep(manifest, options.overrides, available_memory());
   std::vector<Machine> machines = machines_of(options, sweep.scenarios.size());
   const Arms arms(options);
-  Results results = unrun_results(std::move(sweep.scenarios), std::move(machines), arms);
-  describe_run(results, manifest, sweep, options);
-  return {std::move(sweep), arms, std::move(results)};
-}
-
-void tell_notes(const Results& results) {
-  if (results.machines.empty()) std::ranges::for_each(results.machine.notes, tell);
-  for (const Machine& machine : results.machines) {
-    for (const std::string& note : machine.notes) tell(fmt::format("{}: {}", machine.name, note));
-  }
-  std::ranges::for_each(results.notes, tell);
-}
-
-void apply_gates(Results& results, const Sweep& sweep, const RunOptions& options) {
-  for (ScenarioResult& result : results.scenarios) {
-    if (options.require_agreement) require_agreement(result);
-    for (const Expectation& expectation : sweep.expectations) {
-      if (!expectation.matches(result.scenario, sweep.baseline)) continue;
-      result.expectations.push_back(expectation.check(result, results));
-    }
-  }
+  Run run = planned_run(std::move(sweep.scenarios), std::move(machines), arms);
+  run.notes.insert(run.notes.begin(), sweep.notes.begin(), sweep.notes.end());
+  Provenance& provenance = run.provenance;
+  provenance.manifest_path = manifest.path;
+  provenance.manifest_text = manifest.text;
+  provenance.overrides = options.overrides;
+  provenance.baseline = sweep.baseline;
+  provenance.requires_agreement = options.require_agreement;
+  if (options.shard) keep_shard(run, parse_shard(*options.shard));
+  hand_out_expectations(run, sweep.expectations);
+  return {std::move(run), arms};
 }
 
 }  // namespace heapline

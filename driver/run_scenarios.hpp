@@ -1,31 +1,20 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <vector>
 
+#include "analysis/assessment.hpp"
 #include "driver/arms.hpp"
-#include "driver/workers.hpp"
+#include "hwmodel/affinity.hpp"
 
-// Runs scenarios in worker processes: first the simulations, side by side, and then the
-// measurements, one at a time. Prints only progress. Throws Interrupted.
+// Where a program that links the library starts.
 namespace heapline {
 
-// Each scenario on each machine, in both arms, compared. Differences are left to
-// subtract_baselines.
-Results run_scenarios(std::vector<ScenarioResult> scenarios, std::vector<Machine> machines,
+using Results = Assessment;
+
+// Runs each scenario on each machine, in worker processes, and assesses them against the first
+// one's barrier. It stores nothing, and prints only progress. Throws Interrupted, of workers.hpp.
+Results run_scenarios(std::vector<ScenarioRecord> scenarios, std::vector<Machine> machines,
                       const Arms& arms, std::size_t jobs = usable_cpus());
-
-// The same in two steps. With several machines each scenario stands once for each, the machine
-// varying slowest.
-Results unrun_results(std::vector<ScenarioResult> scenarios, std::vector<Machine> machines,
-                      const Arms& arms);
-
-enum class Completion : std::uint8_t { whole, some_were_killed };
-
-// Runs the arms that the scenarios lack, unless they have failed or been skipped. Calls `changed`
-// with a scenario's index after each arm.
-Completion complete(Results& results, const Arms& arms, std::size_t jobs,
-                    const std::function<void(std::size_t)>& changed);
 
 }  // namespace heapline

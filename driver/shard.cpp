@@ -42,31 +42,30 @@ Shard parse_shard(std::string_view text) {
                   most_scenarios));
 }
 
-void keep_shard(Results& results, Shard shard) {
+void keep_shard(Run& run, Shard shard) {
   // Groups are dealt out in turn, since neighbours in a sweep cost about the same.
   Numbering groups, heaps;
   std::vector<std::tuple<std::size_t, std::size_t, std::size_t, std::size_t>> order;
-  for (const ScenarioResult& result : results.scenarios) {
+  for (const ScenarioRecord& record : run.scenarios) {
     const std::size_t group =
-        groups(identity_of(result.scenario, {machine_key, results.provenance.baseline.key}));
+        groups(identity_of(record.scenario, {machine_key, run.provenance.baseline.key}));
     order.emplace_back(group % shard.count, group,
-                       heaps(identity_of(result.scenario, {machine_key})), order.size());
+                       heaps(identity_of(record.scenario, {machine_key})), order.size());
   }
   std::ranges::sort(order);
   const auto end_of = [&](std::size_t number) {
     return (order.size() * number + shard.count - 1) / shard.count;
   };
-  std::vector<std::size_t>& positions = results.positions.emplace();
+  std::vector<std::size_t>& positions = run.positions.emplace();
   for (std::size_t i = end_of(shard.number - 1); i < end_of(shard.number); ++i)
     positions.push_back(std::get<3>(order[i]));
   std::ranges::sort(positions);
 
-  std::vector<ScenarioResult> kept;
+  std::vector<ScenarioRecord> kept;
   kept.reserve(positions.size());
-  for (const std::size_t position : positions)
-    kept.push_back(std::move(results.scenarios[position]));
-  results.scenarios = std::move(kept);
-  results.provenance.shard = shard;
+  for (const std::size_t position : positions) kept.push_back(std::move(run.scenarios[position]));
+  run.scenarios = std::move(kept);
+  run.provenance.shard = shard;
 }
 
 }  // namespace heapline

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "analysis/results.hpp"
+#include "record/run.hpp"
 
 namespace heapline {
 
@@ -11,6 +11,6 @@ Shard parse_shard(std::string_view text);
 
 // Keeps only the shard's scenarios. Shards differ in size by one at most. As far as that allows, a
 // scenario stays with its baseline, and with those that share its heap.
-void keep_shard(Results& results, Shard shard);
+void keep_shard(Run& run, Shard shard);
 
 }  // namespace heapline

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 
+#include "analysis/wording.hpp"
 #include "driver/plugins.hpp"
 #include "driver/workers.hpp"
 #include "hwmodel/host_memory.hpp"
@@ -117,14 +118,14 @@ void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool o
   const std::vector<Scenario> written =
       overridden ? product_of(as_written) : std::vector<Scenario>{};
   const Baseline written_baseline = baseline_of(as_written);
-  for (const Expectation& expectation : as_written.expectations) {
-    const auto matches_now = [&](const ScenarioResult& result) {
+  for (const ManifestBound& expectation : as_written.expectations) {
+    const auto matches_now = [&](const ScenarioRecord& record) {
       // A bound on a barrier's cost says nothing of a layout's.
       if (expectation.minus_baseline && sweep.baseline.key != written_baseline.key &&
           as_written.find_axis(written_baseline.key) != nullptr) {
         return false;
       }
-      return expectation.matches(result.scenario, sweep.baseline);
+      return expectation.matches(record.scenario, sweep.baseline);
     };
     const auto matched = [&](const Scenario& scenario) {
       return expectation.matches(scenario, written_baseline);
@@ -144,23 +145,19 @@ void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool o
   }
 }
 
-std::string scenarios_counted(std::size_t count) {
-  return fmt::format("{} scenario{}", count, count == 1 ? "" : "s");
-}
-
 void note_missing_baselines(Sweep& sweep) {
   const Baseline& baseline = sweep.baseline;
   std::set<std::string> served;
-  for (const ScenarioResult& result : sweep.scenarios) {
-    if (baseline.holds_for(result.scenario)) served.insert(baseline.group_of(result.scenario));
+  for (const ScenarioRecord& record : sweep.scenarios) {
+    if (baseline.holds_for(record.scenario)) served.insert(baseline.group_of(record.scenario));
   }
-  const auto unserved = std::ranges::count_if(sweep.scenarios, [&](const ScenarioResult& result) {
-    return !served.contains(baseline.group_of(result.scenario));
+  const auto unserved = std::ranges::count_if(sweep.scenarios, [&](const ScenarioRecord& record) {
+    return !served.contains(baseline.group_of(record.scenario));
   });
   if (unserved == 0) return;
   sweep.notes.push_back(fmt::format(
       "no differences for {}, since the baseline, {}, is left out there; list another {} first",
-      scenarios_counted(unserved), baseline.value, baseline.key));
+      wording::counted(unserved, "scenario"), baseline.value, baseline.key));
 }
 
 }  // namespace
@@ -198,15 +195,16 @@ Sweep plan_sweep(const Manifest& as_written, const std::vector<std::string>& ove
     const auto shortage = shortage_in(scenario, memory);
     if (!first_shortage) first_shortage = shortage;
     any_fits = any_fits || !shortage;
-    ScenarioResult& result = sweep.scenarios.emplace_back(ScenarioResult{std::move(scenario)});
-    if (shortage) result.skips.push_back(shortage->cause);
+    ScenarioRecord& record = sweep.scenarios.emplace_back(ScenarioRecord{std::move(scenario)});
+    if (shortage) record.skips.push_back(shortage->cause);
   }
   if (!any_fits) {
     const Conflict& obstacle = first_shortage ? *first_shortage : first_conflict.value();
     throw InputError(location_of(manifest, obstacle.key), obstacle.cause, obstacle.remedy);
   }
   for (const auto& [cause, count] : left_out) {
-    sweep.notes.push_back(fmt::format("left out {}: {}", scenarios_counted(count), cause));
+    sweep.notes.push_back(
+        fmt::format("left out {}: {}", wording::counted(count, "scenario"), cause));
   }
   note_missing_baselines(sweep);
   keep_matching_expectations(sweep, as_written, !overrides.empty());

@@ -8,9 +8,9 @@
 namespace heapline {
 
 struct Sweep {
-  std::vector<ScenarioResult> scenarios;  // not yet run, though some may be skipped or failed
+  std::vector<ScenarioRecord> scenarios;  // not yet run, though some may be skipped or failed
   Baseline baseline;  // the first barrier; where only layouts are swept, the first layout
-  std::vector<Expectation> expectations;
+  std::vector<ManifestBound> expectations;
   std::vector<std::string> notes;
 };
 

@@ -35,6 +35,8 @@ struct Walks {
   std::uint32_t cache_entries = 0;  // for each upper level of the table
   bool directories_in_stlb = false;
   HostPages host_pages = HostPages::none;
+
+  bool operator==(const Walks&) const = default;
 };
 
 // All that the time model needs.
@@ -49,6 +51,8 @@ struct Speeds {
   std::array<Cycles, 3> cache_latency{};  // from load to use
   Nanoseconds memory_latency = 0, memory_line = 0;
   Cycles stlb_latency = 0, walk_latency = 0;  // on top of the access, and of the walk's reads
+
+  bool operator==(const Speeds&) const = default;
 };
 
 }  // namespace heapline

@@ -23,6 +23,8 @@ template <class T>
 struct Sourced {
   T value{};
   std::string source;
+
+  bool operator==(const Sourced&) const = default;
 };
 
 // The size is a whole number of sets of `ways` lines. A fully associative cache has one set.
@@ -37,6 +39,7 @@ struct Cache {
   Nanoseconds lifetime = 0;  // until other guests push out an unused line; 0: they never do
 
   [[nodiscard]] std::uint64_t sets() const { return size.value / line.value / ways.value; }
+  bool operator==(const Cache&) const = default;
 };
 
 struct Tlb {
@@ -45,6 +48,7 @@ struct Tlb {
   Policy policy{};
 
   [[nodiscard]] std::uint64_t sets() const { return entries.value / ways.value; }
+  bool operator==(const Tlb&) const = default;
 };
 
 // Which physical frame a virtual page gets. It decides conflicts in L2 and L3.
@@ -73,6 +77,8 @@ struct Machine {
   // What the three above, and each level's policy, inclusion and slices, were set from.
   std::map<std::string_view, Sourced<TraitValue>> traits;
   std::vector<std::string> notes;  // what is missing or doubtful, and what to supply
+
+  bool operator==(const Machine&) const = default;
 };
 
 // A level under the name it has in machine files and in JSON.

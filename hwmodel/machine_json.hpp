@@ -8,5 +8,11 @@ namespace heapline {
 
 // Sizes are in bytes. A level that doesn't exist is left out; an unknown CPU or model is null.
 nlohmann::ordered_json to_json(const Machine& machine);
+// The reverse. Throws a std::exception if the JSON has another shape.
+Machine machine_from_json(const nlohmann::ordered_json& json);
+
+// Equal for machines that differ only in name, CPU number and where their values came from, as like
+// nodes of a cluster do.
+std::string likeness_of(const Machine& machine);
 
 }  // namespace heapline

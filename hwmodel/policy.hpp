@@ -17,6 +17,8 @@ struct Policy {
     std::uint8_t inserted_at = 0;
     std::uint8_t replacement = 0, update = 0;
     bool ages_on_miss_only = false;
+
+    bool operator==(const Qlru&) const = default;
   };
 
   Kind kind = Kind::lru;
@@ -24,6 +26,7 @@ struct Policy {
 
   // Why a set of so many ways can't have it.
   [[nodiscard]] std::optional<std::string> misfit(std::uint64_t ways) const;
+  bool operator==(const Policy&) const = default;
 };
 
 inline constexpr std::string_view policy_choices =

@@ -2,11 +2,29 @@
 top = meson.project_source_root()
 data = get_option('datadir') / 'heapline'
 
-foreach folder : ['support', 'hwmodel', 'workload', 'sim', 'native', 'analysis', 'driver']
-  found = run_command('find', top / folder, '-name', '*.hpp', '-printf', '%P\\n', check: true)
-  foreach header : found.stdout().split()
-    install_headers(top / folder / header, subdir: 'heapline' / folder / import('fs').parent(header))
-  endforeach
+# What plugins build on, and what driver/run_scenarios.hpp needs beside that.
+headers = run_command(
+  'sh', '-c', 'cd "$0" && find support hwmodel workload -name "*.hpp"', top,
+  check: true,
+).stdout().split()
+headers += [
+  'analysis/assessment.hpp',
+  'analysis/figures.hpp',
+  'analysis/labels.hpp',
+  'analysis/verdict.hpp',
+  'driver/arms.hpp',
+  'driver/pipeline.hpp',
+  'driver/progress.hpp',
+  'driver/run_options.hpp',
+  'driver/run_scenarios.hpp',
+  'driver/workers.hpp',
+  'record/observation.hpp',
+  'record/run.hpp',
+  'sim/explain/explanation.hpp',
+  'sim/prediction.hpp',
+]
+foreach header : headers
+  install_headers(top / header, subdir: 'heapline' / import('fs').parent(header))
 endforeach
 install_headers(plugin_header, subdir: 'heapline/driver')
 

@@ -3,17 +3,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "hwmodel/load_machine.hpp"
-#include "native/counters/pcm_source.hpp"
-#include "native/counters/perf_source.hpp"
-#include "native/probe/probe_source.hpp"
 #include "workload/x86/compiled_program.hpp"
 
 namespace heapline::native {
 
-const Words& source_names() {
-  static const Words names{"perf", "pcm", "probe"};
+struct SourceKind {
+  std::string_view name;
+  std::unique_ptr<CounterSource> (*open)(const Machine& host);
+};
+
+// A source NAME is a file in counters/ that defines open_NAME, which is declared here.
+#define HEAPLINE_SOURCE(name)                                            \
+  SourceKind {                                                           \
+    #name, [](const Machine& host) {                                     \
+      extern std::unique_ptr<CounterSource> open_##name(const Machine&); \
+      return open_##name(host);                                          \
+    }                                                                    \
+  }
+
+// From the most exact down.
+constexpr std::array source_kinds{
+    HEAPLINE_SOURCE(perf),
+    HEAPLINE_SOURCE(pcm),
+    HEAPLINE_SOURCE(probe),
+};
+
+Words source_names() {
+  Words names;
+  for (const SourceKind& kind : source_kinds) names.push_back(kind.name);
   return names;
 }
 
@@ -23,12 +43,9 @@ Bench::Bench(std::optional<CpuNumber> cpu)
 }
 
 void Bench::open(std::string_view source) {
-  const CpuNumber cpu = host_.cpu.value();
-  const Pinning pinning(topology_, cpu);
-  auto opened = source == "perf"  ? open_perf(cpu)
-                : source == "pcm" ? open_pcm(cpu)
-                                  : open_probe(host_);
-  sources_.push_back({std::string(source), std::move(opened)});
+  const SourceKind& kind = source_kinds.at(index_of_word(source, source_names(), "source", {}));
+  const Pinning pinning(topology_, host_.cpu.value());
+  sources_.push_back({std::string(kind.name), kind.open(host_)});
 }
 
 std::string Bench::open_best() {

@@ -12,7 +12,7 @@
 namespace heapline::native {
 
 // From the most exact down.
-const Words& source_names();
+Words source_names();
 
 struct OpenSource {
   std::string name;

@@ -13,6 +13,7 @@ struct Location {
   std::uint32_t line = 0;  // 0: no line applies
 
   [[nodiscard]] std::string text() const;
+  bool operator==(const Location&) const = default;
 };
 
 // The user's input is wrong. Exit status 2.

@@ -3,6 +3,7 @@ support_sources = files(
   'compressed_input.cpp',
   'csv.cpp',
   'errors.cpp',
+  'interval.cpp',
   'json_input.cpp',
   'nesting.cpp',
   'spelling.cpp',

@@ -63,4 +63,13 @@ std::string format_size(Bytes size) {
   return fmt::format("{:g} {}", std::round(scaled * 100) / 100, best->spellings.front());
 }
 
+std::string exact_size(Bytes size) {
+  std::string text = std::to_string(size.count());
+  for (const Unit& unit : size_units) {
+    if (unit.size > 1_B && size >= unit.size && size % unit.size == 0_B)
+      text = fmt::format("{}{}", size / unit.size, unit.spellings.front());
+  }
+  return text;
+}
+
 }  // namespace heapline

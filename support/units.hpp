@@ -71,6 +71,8 @@ Bytes parse_size(std::string_view text, const Location& where);
 
 // "48 KiB", "1.25 MiB": at most two decimals, for people.
 std::string format_size(Bytes size);
+// "4MiB", "2147483640": exact, and as parse_size reads it.
+std::string exact_size(Bytes size);
 
 struct AddressRange {
   Address start, end;

@@ -27,11 +27,10 @@ std::string ParameterSpec::allowed() const {
     case Kind::count: return fmt::format("a whole number from {} to {}", least, most);
     case Kind::power_of_two: return fmt::format("a power of two from {} to {}", least, most);
     case Kind::size:
-      return fmt::format("a multiple of 8 bytes from {} to {}", format_size(Bytes{least}),
-                         format_size(Bytes{most}));
+      return fmt::format("a multiple of 8 bytes from {} to {}", exact_size(Bytes{least}),
+                         exact_size(Bytes{most}));
     case Kind::byte_count:
-      return fmt::format("a size from {} to {}", format_size(Bytes{least}),
-                         format_size(Bytes{most}));
+      return fmt::format("a size from {} to {}", exact_size(Bytes{least}), exact_size(Bytes{most}));
     case Kind::path: return "a file's path";
     case Kind::choice: break;
   }

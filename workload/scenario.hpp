@@ -18,6 +18,8 @@ struct Scenario {
   std::optional<Operations> warmup{}, operations{};
   // Instructions of the program that each get a site of their own, named by site_apart().
   std::vector<std::size_t> sites_apart{};
+
+  bool operator==(const Scenario&) const = default;
 };
 
 // The keys that every kernel takes beside its own.

@@ -82,7 +82,8 @@ EventTable without_what_pcm_cannot_schedule(EventTable table) {
 
 }  // namespace
 
-std::unique_ptr<CounterSource> open_pcm(CpuNumber cpu) {
+std::unique_ptr<CounterSource> open_pcm(const Machine& host) {
+  const CpuNumber cpu = host.cpu.value();
   // PCM goes first: where it can't work at all, a missing event table is beside the point.
   auto counter = open_pcm_counter(find_pcm_core(), cpu);
   return open_event_source(without_what_pcm_cannot_schedule(host_event_table()), std::move(counter),

@@ -9,8 +9,9 @@
 namespace heapline::native {
 
 // Counts the workers' whole CPUs, user and kernel mode, with Intel PCM. Call it on a thread pinned
-// to `cpu`. Throws Unavailable unless a trial there counts misses; so does a later read that fails.
-std::unique_ptr<CounterSource> open_pcm(CpuNumber cpu);
+// to the host's CPU. Throws Unavailable unless a trial there counts misses; so does a later read
+// that fails.
+std::unique_ptr<CounterSource> open_pcm(const Machine& host);
 
 // The same with a program and raw Intel events of the caller's choice.
 std::unique_ptr<CounterSource> open_pcm(CpuNumber cpu, PcmCore pcm, EventTable table);

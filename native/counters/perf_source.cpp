@@ -93,7 +93,8 @@ CorePmu usable_core_pmu(CpuNumber cpu) {
 
 }  // namespace
 
-std::unique_ptr<CounterSource> open_perf(CpuNumber cpu) {
+std::unique_ptr<CounterSource> open_perf(const Machine& host) {
+  const CpuNumber cpu = host.cpu.value();
   const CorePmu pmu = usable_core_pmu(cpu);
   EventTable table = host_event_table();
   for (auto& [metric, events] : table.sums) {

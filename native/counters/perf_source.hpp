@@ -8,8 +8,8 @@
 namespace heapline::native {
 
 // Counts the workers' threads in user mode with perf_event_open. Call it on a thread pinned to
-// `cpu`. Throws Unavailable unless a trial there counts misses.
-std::unique_ptr<CounterSource> open_perf(CpuNumber cpu);
+// the host's CPU. Throws Unavailable unless a trial there counts misses.
+std::unique_ptr<CounterSource> open_perf(const Machine& host);
 
 // The same with events of the caller's choice.
 std::unique_ptr<CounterSource> open_perf(CpuNumber cpu, EventTable table);

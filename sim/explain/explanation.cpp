@@ -106,9 +106,10 @@ class Explainer final : public Observer {
 
 }  // namespace
 
-std::pair<Prediction, Explanation> explain(const Scenario& scenario, const Machine& machine) {
+std::pair<Prediction, Explanation> explain(Workload& workload, const Scenario& scenario,
+                                           const Machine& machine) {
   Explainer explainer(machine);
-  const Prediction prediction = predict(scenario, machine, &explainer);
+  const Prediction prediction = predict(workload, scenario, machine, &explainer);
   return {prediction, explainer.conclude(prediction)};
 }
 

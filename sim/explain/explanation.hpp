@@ -31,6 +31,8 @@ struct LevelMisses {
   Bytes size;
   ClassifiedMisses total{};
   std::map<std::string, ClassifiedMisses> sites{};
+
+  bool operator==(const LevelMisses&) const = default;
 };
 
 // What a fully associative LRU cache of this size, one for each core, would miss.
@@ -39,6 +41,8 @@ struct CurvePoint {
   double misses = 0;
   double ratio = 0;      // to the accesses
   std::string levels{};  // of this machine that have this size
+
+  bool operator==(const CurvePoint&) const = default;
 };
 
 // Of the lines that missed the L1, from the miss until the line's next one.
@@ -48,6 +52,8 @@ struct LineUse {
   double bytes_used = 0;                        // of each, on average
   std::array<double, 8> by_eighths{};           // the shares that used up to 1/8, 2/8, ... of it
   std::map<std::string, double> bytes_by_site;  // that missed
+
+  bool operator==(const LineUse&) const = default;
 };
 
 // Most accesses of `site` come just before or after one of `other`, less than a line away.
@@ -55,6 +61,8 @@ struct Neighbours {
   std::string site, other;
   std::uint64_t places = 0;  // distinct pairs of addresses, in a sample
   std::uint64_t split = 0;   // those of them that lie on two lines
+
+  bool operator==(const Neighbours&) const = default;
 };
 
 // Of one Traffic.
@@ -63,6 +71,8 @@ struct Causes {
   std::vector<CurvePoint> data_curve, code_curve;
   std::optional<LineUse> line_use;  // if anything missed
   std::vector<Neighbours> neighbours;
+
+  bool operator==(const Causes&) const = default;
 };
 
 struct ListedInstruction : x86::ListingLine {
@@ -85,6 +95,7 @@ struct Explanation {
 };
 
 // The prediction is the one that predict() gives.
-std::pair<Prediction, Explanation> explain(const Scenario& scenario, const Machine& machine);
+std::pair<Prediction, Explanation> explain(Workload& workload, const Scenario& scenario,
+                                           const Machine& machine);
 
 }  // namespace heapline::sim

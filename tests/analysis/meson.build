@@ -3,7 +3,7 @@ test(
   executable(
     'analysis_test',
     files('analysis_test.cpp'),
-    dependencies: [analysis, test_deps],
+    dependencies: [calibration, test_deps],
     override_options: lightly_optimised,
   ),
   env: test_env,

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "analysis/results.hpp"
+#include "record/run.hpp"
 #include "sim/period_finder.hpp"
 #include "tests/scenarios.hpp"
 #include "workload/kernels/registry.hpp"

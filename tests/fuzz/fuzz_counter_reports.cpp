@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "analysis/counter_reports/side_by_side.hpp"
+#include "importers/side_by_side.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace heapline::reports {

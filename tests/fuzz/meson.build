@@ -5,7 +5,7 @@ endif
 # Each target compiles just the code that it reaches, so that the rest need not be instrumented.
 fuzzed_sources = {
   'counter_reports': [
-    counter_report_sources,
+    
     files(
       '../../analysis/interval.cpp',
       '../../hwmodel/metric.cpp',

@@ -1,6 +1,6 @@
 test(
   'calibration and scorecards',
-  executable('validation_test', 'validation_test.cpp', dependencies: [analysis, test_deps], override_options: lightly_optimised),
+  executable('validation_test', 'validation_test.cpp', dependencies: [calibration, test_deps], override_options: lightly_optimised),
   suite: 'unit',
   timeout: 300,
 )

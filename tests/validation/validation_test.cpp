@@ -3,12 +3,12 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/calibration/model_fit.hpp"
 #include "analysis/comparison.hpp"
-#include "analysis/validation/published_score.hpp"
-#include "analysis/validation/scenario_text.hpp"
-#include "analysis/validation/scorecard_report.hpp"
-#include "analysis/validation/suite.hpp"
+#include "calibration/model_fit.hpp"
+#include "calibration/published_score.hpp"
+#include "calibration/scenario_text.hpp"
+#include "calibration/scorecard_report.hpp"
+#include "calibration/suite.hpp"
 #include "hwmodel/load_machine.hpp"
 #include "hwmodel/machine_toml.hpp"
 #include "hwmodel/traits.hpp"

@@ -11,6 +11,8 @@ namespace heapline {
 
 struct CollectionCounts {
   std::uint64_t young = 0, full = 0;
+
+  bool operator==(const CollectionCounts&) const = default;
 };
 
 // The stop-the-world collector. It is the same under every barrier, so that only the barrier

@@ -23,6 +23,12 @@ inline void pin_thread_to(CpuNumber cpu) {
   ASSERT_EQ(sched_setaffinity(0, sizeof only, &only), 0);
 }
 
+inline Machine machine_on(CpuNumber cpu) {
+  Machine machine;
+  machine.cpu = cpu;
+  return machine;
+}
+
 // Runs a test pinned to the first CPU it may use, as the harness would.
 class PinnedTest : public ::testing::Test {
  protected:

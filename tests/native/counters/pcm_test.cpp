@@ -158,7 +158,8 @@ TEST_F(StandInPcm, IsFoundByItsVariableOrOnThePath) {
   const ScopedVariable named("HEAPLINE_PCM_CORE", pcm.program);
   EXPECT_EQ(find_pcm_core().program, pcm.program);
   const ScopedVariable misnamed("HEAPLINE_PCM_CORE", folder.path());
-  EXPECT_THAT(refusal<Unavailable>([&] { open_pcm(cpu); }), HasSubstr("which is not a program"));
+  EXPECT_THAT(refusal<Unavailable>([&] { open_pcm(machine_on(cpu)); }),
+              HasSubstr("which is not a program"));
 }
 
 TEST_F(StandInPcm, AFileThatWontExecuteIsRefused) {
@@ -203,7 +204,8 @@ class RealPcm : public PinnedTest {
 
 TEST_F(RealPcm, RefusesAnotherVendorsCpu) {
   if (!cpuinfo_mentions("AuthenticAMD")) GTEST_SKIP() << "needs an AMD CPU";
-  EXPECT_THAT(refusal<Unavailable>([&] { open_pcm(cpu); }), HasSubstr("only on Intel CPUs"));
+  EXPECT_THAT(refusal<Unavailable>([&] { open_pcm(machine_on(cpu)); }),
+              HasSubstr("only on Intel CPUs"));
 }
 
 TEST_F(RealPcm, RefusesAnIntelVmWithoutAPmu) {
@@ -211,12 +213,12 @@ TEST_F(RealPcm, RefusesAnIntelVmWithoutAPmu) {
       cpuinfo_mentions(" arch_perfmon")) {
     GTEST_SKIP() << "needs an Intel VM without a PMU";
   }
-  EXPECT_THAT(refusal<Unavailable>([&] { open_pcm(cpu); }), HasSubstr("has no PMU"));
+  EXPECT_THAT(refusal<Unavailable>([&] { open_pcm(machine_on(cpu)); }), HasSubstr("has no PMU"));
 }
 
 TEST_F(RealPcm, CountsWhereItOpens) {
   std::unique_ptr<CounterSource> source;
-  const std::string why_not = refusal<Unavailable>([&] { source = open_pcm(cpu); });
+  const std::string why_not = refusal<Unavailable>([&] { source = open_pcm(machine_on(cpu)); });
   if (!source) GTEST_SKIP() << why_not;
   expect_to_count_a_walk_over_pages(*source);
 }

@@ -187,13 +187,13 @@ TEST_F(RealPerf, RefusesWithoutAPmu) {
   EXPECT_THROW(
       PerfGroup({{"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}}, {gettid(), cpu}),
       std::system_error);
-  EXPECT_THAT(refusal<Unavailable>([&] { open_perf(cpu); }),
+  EXPECT_THAT(refusal<Unavailable>([&] { open_perf(machine_on(cpu)); }),
               AllOf(HasSubstr("has no PMU"), HasSubstr("--counters probe")));
 }
 
 TEST_F(RealPerf, CountsWhereItOpens) {
   std::unique_ptr<CounterSource> source;
-  const std::string why_not = refusal<Unavailable>([&] { source = open_perf(cpu); });
+  const std::string why_not = refusal<Unavailable>([&] { source = open_perf(machine_on(cpu)); });
   if (!source) GTEST_SKIP() << why_not;
   expect_to_count_a_walk_over_pages(*source);
 }

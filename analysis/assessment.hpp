@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+
+#include "analysis/figures.hpp"
+#include "analysis/labels.hpp"
+
+// All that is made of a run. Every output and every gate reads this, and works out nothing more.
+namespace heapline {
+
+struct AssessedScenario : PerPart<Breakdown> {
+  const ScenarioRecord* record = nullptr;
+  std::string label;
+  std::optional<std::size_t> baseline;  // index of the scenario that its differences refer to
+  bool is_baseline = false;             // of another
+  bool is_sound = false;                // no arm failed, and both did the same work
+  // The record's, and then those that follow from its figures.
+  Texts skips, failures, notes, sentences;
+  std::vector<Expectation> expectations;  // each with its outcome
+
+  [[nodiscard]] const Scenario& scenario() const { return record->scenario; }
+  [[nodiscard]] const Breakdown& main() const { return (*this)[record->main_part()]; }
+  [[nodiscard]] bool ran() const;
+  // Its failures, and the expectations that it failed.
+  [[nodiscard]] Texts faults() const;
+  // Its skips, and the expectations that could not be checked.
+  [[nodiscard]] Texts gaps() const;
+};
+
+// What one barrier or layout does to one kernel, over the whole sweep.
+struct Cost {
+  std::string title;  // "g1 against none on tree-fragger"
+  Texts sentences;
+  std::size_t scenario = 0;  // where it is largest
+};
+
+// The same thing, said of several scenarios.
+struct Remark {
+  std::string text;
+  std::vector<std::size_t> scenarios;
+};
+
+enum class Standing : std::uint8_t { passed, failed, not_judged };
+
+struct Assessment {
+  std::shared_ptr<const Run> run;
+  Labels labels;
+  std::vector<AssessedScenario> scenarios{};
+
+  Texts findings{};           // the answer
+  std::vector<Cost> costs{};  // the costliest first
+  std::string model_match{};  // how the model fares against the hardware, if both ran
+  std::vector<Remark> checks{}, notes{};
+  Texts gaps{};  // what a merge found missing or doubled
+  Standing standing = Standing::passed;
+
+  // "size=1 barrier=g1: TEXT (and likewise 3 other scenarios)"
+  [[nodiscard]] std::string text_of(const Remark& remark) const;
+};
+
+Assessment assess(Run run);
+
+}  // namespace heapline

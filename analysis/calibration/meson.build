@@ -1,1 +1,0 @@
-analysis_sources += files('loops.cpp', 'model_fit.cpp', 'speed_fit.cpp')

@@ -1,0 +1,163 @@
+#include "analysis/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/costs.hpp"
+#include "analysis/gates.hpp"
+#include "analysis/wording.hpp"
+
+namespace heapline {
+namespace {
+
+using wording::amount;
+using wording::counted;
+
+constexpr std::size_t most_ranges_named = 3;
+
+// What the reader must know before trusting the rest.
+Texts warnings_on(const Assessment& all) {
+  Texts warnings;
+  const std::string of_all = "of " + counted(all.scenarios.size(), "scenario");
+  const auto warn = [&](std::string_view what, const auto& reasons_of) {
+    const auto is_concerned = [&](const AssessedScenario& own) { return !reasons_of(own).empty(); };
+    const auto first = std::ranges::find_if(all.scenarios, is_concerned);
+    if (first == all.scenarios.end()) return;
+    warnings.push_back(fmt::format("{} {} {}, first {}: {}.",
+                                   std::ranges::count_if(all.scenarios, is_concerned), of_all, what,
+                                   first->label, reasons_of(*first).front()));
+  };
+  warn("failed", std::mem_fn(&AssessedScenario::faults));
+  warn("did not run in full", [](const AssessedScenario& own) { return own.record->skips; });
+  if (!all.gaps.empty())
+    warnings.push_back(fmt::format("The merge is not whole: {}.", fmt::join(all.gaps, "; ")));
+  if (all.standing == Standing::not_judged && all.run->provenance.requires_agreement)
+    warnings.emplace_back("Agreement was required, and some scenarios have no verdict to show it.");
+  return warnings;
+}
+
+// The least and the most of one metric over a sweep.
+struct Range {
+  Metric metric;
+  const AssessedScenario *at_low, *at_high;
+  double low, high;
+
+  [[nodiscard]] bool varies() const {
+    return high - low >= spec_of(metric).floor * (metric == Metric::ns ? low : 1);
+  }
+};
+
+// For a sweep without differences: the metrics that change most over it, or else the largest.
+std::string range_finding(const Assessment& all, Part part, bool measured) {
+  std::map<Metric, Range> by_metric;
+  for (const AssessedScenario& own : all.scenarios) {
+    const Figures& figures = own[part].total;
+    for (const Metric metric : figures.shown_metrics()) {
+      if (!(measured ? figures.measured.contains(metric) : figures.predicted.contains(metric)))
+        continue;
+      const double value = measured ? figures.measured.at(metric).value : figures.best(metric);
+      Range& range =
+          by_metric.emplace(metric, Range{metric, &own, &own, value, value}).first->second;
+      if (value < range.low) std::tie(range.low, range.at_low) = std::pair(value, &own);
+      if (value > range.high) std::tie(range.high, range.at_high) = std::pair(value, &own);
+    }
+  }
+  std::vector<Range> ranges;
+  for (const auto& [metric, range] : by_metric) {
+    if (metric == Metric::l1d_misses || range.high >= spec_of(metric).floor)
+      ranges.push_back(range);
+  }
+  if (ranges.empty()) return "";
+  std::ranges::stable_sort(ranges, std::greater{}, [](const Range& range) {
+    return std::tuple(range.varies(), range.metric == Metric::ns,
+                      spec_of(range.metric).kind != MetricKind::code, range.high - range.low);
+  });
+  ranges.resize(std::min(ranges.size(), most_ranges_named));
+  Texts clauses;
+  std::string last_place;
+  for (const auto& range : ranges) {
+    const std::string& words = spec_of(range.metric).words;
+    if (!range.varies()) {
+      clauses.push_back(fmt::format("{} {}", amount(range.high), words));
+      continue;
+    }
+    const std::string place = " at " + range.at_high->label;
+    const bool has_share = range.low >= spec_of(range.metric).floor;
+    clauses.push_back(
+        fmt::format("{} to {} {} ({}most{})", amount(range.low), amount(range.high), words,
+                    has_share ? wording::signed_percent(range.high / range.low - 1) + ", " : "",
+                    place == last_place ? " there too" : place));
+    last_place = place;
+  }
+  const std::string_view kernel =
+      all.labels.mixes_kernels() ? "these kernels" : all.scenarios.front().scenario().kernel->name;
+  return fmt::format("For {} of {}, the {} gives {}.",
+                     part == Part::mutator    ? "an operation"
+                     : part == Part::patching ? "the patching in a whole cycle"
+                                              : "the first calls after a cycle",
+                     kernel, measured ? "measurement" : "model", wording::listed(clauses));
+}
+
+std::string model_match_of(const Assessment& all) {
+  std::map<Verdict, std::size_t> tally;
+  std::size_t near_zero = 0;
+  double widest_gap = 0;
+  std::string furthest;
+  for (const AssessedScenario& own : all.scenarios) {
+    visit_judged(own, [&](Part part, const Figures& figures, bool is_difference) {
+      for (const auto& [metric, verdict] : figures.verdicts) {
+        ++(verdict == Verdict::agrees && figures.is_near_zero(metric) ? near_zero : tally[verdict]);
+        const double predicted = figures.predicted.at(metric);
+        const double measured = figures.measured.at(metric).value;
+        const double gap = figures.gap_in(metric);
+        if (verdict != Verdict::differs || is_difference || gap <= widest_gap) continue;
+        widest_gap = gap;
+        furthest = fmt::format(" It is furthest off in {} at {}: {} predicted, {} measured.",
+                               figure_name(wording::subject_of(metric), part, false), own.label,
+                               amount(predicted), amount(measured));
+      }
+    });
+  }
+  if (tally.empty() && near_zero == 0) return "";
+  return fmt::format(
+      "The model agrees with the hardware on {} and differs on {}; {} inconclusive, and {} near "
+      "zero on both sides.{}",
+      counted(tally[Verdict::agrees], "figure"), tally[Verdict::differs],
+      fmt::format("{} {}", tally[Verdict::inconclusive],
+                  tally[Verdict::inconclusive] == 1 ? "is" : "are"),
+      near_zero, furthest);
+}
+
+}  // namespace
+
+void add_findings(Assessment& all) {
+  all.findings = warnings_on(all);
+  all.model_match = model_match_of(all);
+  Texts answer = rank_costs(all);
+  if (answer.empty()) {
+    for (const Part part : operation_parts) {
+      const std::string predicted = range_finding(all, part, false);
+      answer.push_back(predicted.empty() ? range_finding(all, part, true) : predicted);
+    }
+  }
+  // Of the scenario that the answer is about.
+  const std::size_t leading =
+      all.costs.empty() ? all.scenarios.size() - 1 : all.costs.front().scenario;
+  if (!all.scenarios.empty() && !all.scenarios[leading].sentences.empty() &&
+      all.scenarios[leading].is_sound) {
+    const AssessedScenario& own = all.scenarios[leading];
+    answer.push_back(fmt::format("Why, at {}: {}", own.label, own.sentences.front()));
+  }
+  // Kernels are mixed to try the model, so its match is then what was asked.
+  if (all.labels.mixes_kernels()) {
+    answer.insert(answer.begin(), all.model_match);
+  } else if (all.costs.empty()) {
+    answer.push_back(all.model_match);
+  }
+  std::ranges::remove_copy(answer, std::back_inserter(all.findings), "");
+  if (all.findings.empty()) all.findings.emplace_back("There are no figures.");
+}
+
+}  // namespace heapline

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "record/run.hpp"
+
+namespace heapline {
+
+// Tells a run's scenarios apart in few words.
+class Labels {
+ public:
+  explicit Labels(const Run& run);
+
+  // Those that do not have the same value in every scenario, with the barrier last. Empty where
+  // kernels are mixed, as in a validation: a label then has the kernel and all but its defaults.
+  [[nodiscard]] const Texts& swept_keys() const { return swept_; }
+  [[nodiscard]] bool mixes_kernels() const { return mixes_kernels_; }
+
+  // "bytes=4MiB barrier=brooks"; the kernel's name if nothing is swept.
+  [[nodiscard]] std::string of(const Scenario& scenario) const;
+  // The same with sizes in bytes, as the names of tests have them.
+  [[nodiscard]] std::string name_of(const Scenario& scenario) const;
+  // Without the kernel and one key. It may be empty.
+  [[nodiscard]] std::string apart_from(std::string_view key, const Scenario& scenario) const;
+
+ private:
+  [[nodiscard]] Texts keys_of(const Scenario& scenario) const;
+  [[nodiscard]] std::string with_kernel(const Scenario& scenario, std::string settings) const;
+
+  Texts swept_;
+  bool mixes_kernels_ = false;
+};
+
+// "4MiB" for a size, as --set takes it. Empty if the scenario lacks the key.
+std::string value_text(const Scenario& scenario, std::string_view key);
+// "bytes=4MiB barrier=brooks"
+std::string settings_text(const Scenario& scenario, const Texts& keys, bool in_bytes = false);
+// Those whose values are not the kernel's defaults.
+Texts unusual_keys(const Scenario& scenario);
+
+}  // namespace heapline

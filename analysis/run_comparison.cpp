@@ -1,0 +1,331 @@
+#include "analysis/run_comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/wording.hpp"
+#include "hwmodel/machine_json.hpp"
+#include "support/text.hpp"
+
+namespace heapline {
+namespace {
+
+constexpr std::size_t most_changes_named = 3;
+// Within one arm, this only keeps a few stray misses from making a change of 100%.
+constexpr double least_count_within_an_arm = 0.01;
+
+// By name.
+using ArmFigures = std::vector<std::tuple<std::string, Metric, ComparedFigure>>;
+
+ArmFigures figures_in(const AssessedScenario& own, bool predicted, const ComparisonRules& rules) {
+  ArmFigures found;
+  const bool is_usable =
+      predicted ? rules.takes_predicted : rules.takes_measured && !own.record->lacked_its_pages();
+  if (!own.is_sound || !is_usable) return found;
+  for (const Part part : all_parts) {
+    const auto add = [&](Metric metric, const Measured& figure) {
+      const std::string name = part == own.record->main_part()
+                                   ? spec_of(metric).name
+                                   : fmt::format("{}.{}", name_of(part), name_of(metric));
+      if (rules.metrics.empty() || std::ranges::count(rules.metrics, name) > 0)
+        found.emplace_back(name, metric, ComparedFigure{figure, predicted});
+    };
+    const Figures& figures = own[part].total;
+    if (predicted) {
+      for (const auto& [metric, n] : figures.predicted) add(metric, {{n, n, n}, "model"});
+    } else {
+      for (const auto& [metric, measured] : figures.measured) add(metric, measured);
+    }
+  }
+  return found;
+}
+
+double accesses_of(const AssessedScenario& own) {
+  const Figures& figures = own.main().total;
+  double accesses = 0;
+  for (const Metric metric : {Metric::loads, Metric::stores}) {
+    if (figures.predicted.contains(metric) || figures.measured.contains(metric))
+      accesses += figures.best(metric);
+  }
+  return accesses;
+}
+
+std::string figures_text(const ComparedMetric& change) {
+  return fmt::format("from {:.4g} to {:.4g}{}", change.a.value, change.b.value,
+                     change.share ? " (" + wording::signed_percent(*change.share) + ")" : "");
+}
+
+class Comparer {
+ public:
+  Comparer(const Side& a, const Side& b, const ComparisonRules& rules)
+      : a_(*a.assessment.run),
+        b_(*b.assessment.run),
+        rules_(rules),
+        matching_(match_entries(a, b, rules)),
+        result_{a.name, b.name, rules.tolerance} {}
+
+  RunComparison result() && {
+    for (const auto& [a, b] : matching_.pairs) add_pair(*a, *b);
+    if (result_.pairs.empty()) {
+      throw InputError({fmt::format("{} and {}", result_.a, result_.b)},
+                       fmt::format("have no metric to compare (the first has {}; the second {})",
+                                   metrics_in(matching_.a), metrics_in(matching_.b)),
+                       "see with `heapline counters` which metrics a report's events give");
+    }
+    std::vector<const NamedValues*> params;
+    for (const ComparedPair& pair : result_.pairs) params.push_back(&pair.params);
+    for (std::size_t i = 0; std::string & label : labels_of(params))
+      result_.pairs[i++].label = std::move(label);
+    result_.unmatched_a = unmatched_in(matching_.a);
+    result_.unmatched_b = unmatched_in(matching_.b);
+    if (rules_.is_gate) apply_gate();
+    add_findings();
+    add_notes();
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] bool both_are_ours() const { return !a_.is_imported() && !b_.is_imported(); }
+
+  // Two of heapline's runs compare arm with arm, if they have one in common.
+  void add_pair(Entry& a, Entry& b) {
+    const auto arms_of = [&](const Entry& entry) {
+      return std::array{figures_in(*entry.scenario, true, rules_),
+                        figures_in(*entry.scenario, false, rules_)};
+    };
+    const auto own = arms_of(a), other = arms_of(b);
+    const bool shares_an_arm =
+        (!own[0].empty() && !other[0].empty()) || (!own[1].empty() && !other[1].empty());
+    const double accesses = std::max(accesses_of(*a.scenario), accesses_of(*b.scenario));
+    ComparedPair pair{params_of_both(a, b), {}, {}};
+    for (const auto& [i, j] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}}) {
+      if (i != j && both_are_ours() && shares_an_arm) continue;
+      const bool is_owed = i == j && shares_an_arm && a_.is_imported() == b_.is_imported();
+      for (const auto& [name, metric, figure] : own[i]) {
+        const auto match =
+            std::ranges::find(other[j], name, [](const auto& each) { return std::get<0>(each); });
+        if (match != other[j].end()) {
+          pair.metrics.push_back(compared(name, metric, figure, std::get<2>(*match), accesses));
+          if (i == j) note_machines(a, b, figure.is_predicted);
+        } else if (is_owed) {
+          pair.lacking.push_back(fmt::format("{} {}", i == 0 ? "predicted" : "measured", name));
+        }
+      }
+    }
+    if (!pair.metrics.empty()) return result_.pairs.push_back(std::move(pair));
+    --a.partners;
+    --b.partners;
+  }
+
+  // Between a prediction and a measurement, at a tolerance of 10%, this is a run's own verdict.
+  [[nodiscard]] ComparedMetric compared(const std::string& name, Metric metric,
+                                        const ComparedFigure& a, const ComparedFigure& b,
+                                        double accesses) const {
+    ComparedMetric change{name, metric, a, b, b - a, {}};
+    if (a.value != 0) change.share = change.difference.value / a.value;
+    if (rules_.metrics.empty() && a.caveat != b.caveat) return change;
+    const double reference = a.is_predicted && !b.is_predicted ? b.value : a.value;
+    const double least = spec_of(metric).kind == MetricKind::time ? 0
+                         : a.is_predicted == b.is_predicted       ? least_count_within_an_arm
+                                                            : least_share_of_accesses * accesses;
+    change.verdict =
+        judge(0, change.difference, rules_.tolerance * std::max(std::abs(reference), least));
+    return change;
+  }
+
+  void note_machines(const Entry& a, const Entry& b, bool predicted) {
+    const auto machine_in = [&](const Run& run, const Entry& entry) {
+      const std::optional<Machine>& host = run.provenance.measured_on;
+      return predicted ? &run.machine_of(entry.scenario->scenario()) : host ? &*host : nullptr;
+    };
+    const Machine *own = machine_in(a_, a), *other = machine_in(b_, b);
+    if (!seen_machines_.emplace(own, other).second || own == nullptr || other == nullptr ||
+        likeness_of(*own) == likeness_of(*other)) {
+      return;
+    }
+    const auto name = [&](const Machine& machine) {
+      if (machine.cpu_model.empty()) return machine.name;
+      return predicted ? fmt::format("{} ({})", machine.name, machine.cpu_model)
+                       : machine.cpu_model;
+    };
+    unlike_machines_.push_back(fmt::format(
+        "{} {} and {}", predicted ? "different machine models," : "different kinds of machine,",
+        name(*own), name(*other) == name(*own) ? "another of that name" : name(*other)));
+  }
+
+  [[nodiscard]] std::string metrics_in(const std::vector<Entry>& entries) const {
+    std::set<std::string> names;
+    for (const Entry& entry : entries) {
+      for (const bool predicted : {true, false}) {
+        for (const auto& figure : figures_in(*entry.scenario, predicted, {}))
+          names.insert(std::get<0>(figure));
+      }
+    }
+    return names.empty() ? "none" : printable(fmt::to_string(fmt::join(names, ", ")));
+  }
+
+  static Texts unmatched_in(const std::vector<Entry>& entries) {
+    std::vector<const NamedValues*> params;
+    for (const Entry& entry : entries) params.push_back(&entry.params);
+    Texts unmatched;
+    for (std::size_t i = 0; const std::string& label : labels_of(params)) {
+      if (entries[i++].partners == 0) unmatched.push_back(label);
+    }
+    return unmatched;
+  }
+
+  using Changed = std::pair<const ComparedPair*, const ComparedMetric*>;
+
+  [[nodiscard]] std::vector<Changed> with_verdict(std::optional<Verdict> verdict) const {
+    std::vector<Changed> found;
+    for (const ComparedPair& pair : result_.pairs) {
+      for (const ComparedMetric& metric : pair.metrics) {
+        if (metric.verdict == verdict) found.emplace_back(&pair, &metric);
+      }
+    }
+    return found;
+  }
+
+  void refuse_unclear_gate() const {
+    if (!unlike_machines_.empty() &&
+        !std::ranges::any_of(rules_.ignored,
+                             [](const std::string& key) { return same_word(key, machine_key); })) {
+      throw InputError({"--threshold"}, printable("A and B are from " + unlike_machines_.front()),
+                       "run both on one, or add --ignore machine if that change is what you mean");
+    }
+    if (!matching_.ambiguity.empty()) {
+      throw InputError({"--threshold"},
+                       "an entry matches several that differ in " + matching_.ambiguity,
+                       "choose with --where KEY=VALUE");
+    }
+    std::set<std::string> judged;
+    for (const ComparedPair& pair : result_.pairs) {
+      for (const ComparedMetric& metric : pair.metrics) {
+        if (metric.verdict) judged.insert(metric.name);
+      }
+    }
+    for (const std::string& metric : rules_.metrics) {
+      if (judged.contains(metric)) continue;
+      throw InputError({"--metric"}, fmt::format("A and B don't both have {}", metric),
+                       "leave it out, or count it on both sides");
+    }
+    if (judged.empty())
+      throw InputError({"--threshold"}, "no metric has a verdict", "name some with --metric");
+  }
+
+  // It never passes on what it has not compared.
+  void apply_gate() {
+    refuse_unclear_gate();
+    const auto fail = [&](const std::string& label, const std::string& text) {
+      result_.failures.emplace_back(trimmed(label + ' ' + text));
+    };
+    for (const auto& [pair, change] : with_verdict(Verdict::differs)) {
+      if (!rules_.only_increases || change->difference.value > 0)
+        fail(pair->label, change->name + ": " + figures_text(*change));
+    }
+    for (const ComparedPair& pair : result_.pairs) {
+      if (pair.lacking.empty()) continue;
+      fail(pair.label, fmt::format("B lacks {}; to go without, choose with --metric or --arms",
+                                   wording::listed(pair.lacking)));
+    }
+    // A report and a run seldom cover the same ground, and there the overlap is what was meant.
+    if (a_.is_imported() == b_.is_imported()) {
+      for (const std::string& label : result_.unmatched_a)
+        fail(label + ':', "B has nothing to compare it with");
+    }
+    const bool is_decided =
+        !with_verdict(Verdict::agrees).empty() || !with_verdict(Verdict::differs).empty();
+    result_.standing = !result_.failures.empty() ? Standing::failed
+                       : is_decided              ? Standing::passed
+                                                 : Standing::not_judged;
+  }
+
+  void add_findings() {
+    Texts& findings = result_.findings;
+    if (!unlike_machines_.empty()) {
+      findings.push_back(fmt::format("A and B are from {}, so a change may be the machine's.",
+                                     fmt::join(unlike_machines_, ", and from ")));
+    }
+    std::vector<Changed> changed = with_verdict(Verdict::differs);
+    const std::size_t differing = changed.size();
+    const std::size_t open = with_verdict(Verdict::inconclusive).size();
+    std::ranges::stable_sort(changed, std::greater{}, [](const Changed& each) {
+      const ComparedMetric& change = *each.second;
+      const MetricSpec& spec = spec_of(change.metric);
+      return std::tuple(std::abs(change.difference.value) >= spec.floor, spec.is_headline,
+                        std::abs(change.share.value_or(1)));
+    });
+    changed.resize(std::min(differing, most_changes_named));
+    Texts clauses;
+    for (const auto& [pair, change] : changed) {
+      clauses.push_back(fmt::format("{} {} {}{}", change->b.is_predicted ? "predicted" : "measured",
+                                    change->name, figures_text(*change),
+                                    pair->label.empty() ? "" : " at " + pair->label));
+    }
+    findings.push_back(fmt::format(
+        "From A to B, {} of {} change{} by more than {:g}%{}{}{}.",
+        differing == 0 ? "none" : fmt::to_string(differing),
+        wording::counted(differing + open + with_verdict(Verdict::agrees).size(), "figure"),
+        differing > 1 ? "" : "s", 100 * rules_.tolerance,
+        clauses.empty() ? "" : (differing > clauses.size() ? ", above all " : ": "),
+        wording::listed(clauses),
+        open == 0 ? "" : fmt::format("; for {} the intervals are too wide to tell", open)));
+    std::set<std::string> lacking;
+    for (const ComparedPair& pair : result_.pairs)
+      lacking.insert(pair.lacking.begin(), pair.lacking.end());
+    if (lacking.empty()) return;
+    findings.push_back(fmt::format("B lacks {} that A has, such as {}.",
+                                   wording::counted(lacking.size(), "metric"), *lacking.begin()));
+  }
+
+  void add_notes() {
+    Texts& notes = result_.notes;
+    for (const auto& [side, run, labels] :
+         {std::tuple{"A", &a_, &result_.unmatched_a}, {"B", &b_, &result_.unmatched_b}}) {
+      if (run->is_imported()) std::ranges::copy(run->notes, std::back_inserter(notes));
+      if (std::ranges::any_of(run->scenarios, &ScenarioRecord::lacked_its_pages)) {
+        notes.push_back(fmt::format(
+            "{}: measurements that did not get the pages they asked for are left out", side));
+      }
+      const auto skipped =
+          std::ranges::find_if(run->scenarios, [](const auto& own) { return !own.skips.empty(); });
+      if (skipped != run->scenarios.end())
+        notes.push_back(fmt::format("{} did not run in full: {}", side, skipped->skips.front()));
+      if (labels->empty()) continue;
+      notes.push_back(fmt::format("{} of {} had nothing to be compared with: {}{}",
+                                  wording::counted(labels->size(), "scenario"), side,
+                                  labels->front(), labels->size() > 1 ? ", and others" : ""));
+    }
+    if (!matching_.ambiguity.empty()) {
+      notes.push_back(fmt::format(
+          "one entry stands beside several that differ in {}; choose with --where KEY=VALUE",
+          matching_.ambiguity));
+    }
+    std::set<std::string> told;
+    for (const auto& [pair, change] : with_verdict(std::nullopt)) {
+      const ComparedFigure& figure = change->b.caveat.empty() ? change->a : change->b;
+      if (!told.insert(change->name).second) continue;
+      notes.push_back(fmt::format(
+          "{0} gets no verdict unless you add --metric {0}, because of its source ({1}): {2}",
+          change->name, figure.source, figure.caveat));
+    }
+  }
+
+  const Run &a_, &b_;
+  const ComparisonRules& rules_;
+  Matching matching_;
+  RunComparison result_;
+  std::set<std::pair<const Machine*, const Machine*>> seen_machines_;
+  Texts unlike_machines_;
+};
+
+}  // namespace
+
+RunComparison compare_runs(const Side& a, const Side& b, const ComparisonRules& rules) {
+  return Comparer(a, b, rules).result();
+}
+
+}  // namespace heapline

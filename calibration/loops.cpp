@@ -1,0 +1,107 @@
+#include "calibration/loops.hpp"
+
+#include <algorithm>
+
+#include "calibration/in_parallel.hpp"
+#include "sim/simulation.hpp"
+
+namespace heapline {
+namespace {
+
+constexpr Bytes line_size = 64_B;
+// One line of each page, and each in another set of the L1.
+constexpr Bytes page_apart = 4_KiB + line_size;
+constexpr Bytes most_memory = 384_MiB;
+constexpr Operations longest_warm_up = 1'500'000;
+
+std::uint64_t scaled(std::uint64_t count, double factor) {
+  return static_cast<std::uint64_t>(static_cast<double>(count) * factor);
+}
+
+std::uint64_t lines_kept_in_l3(const Machine& machine, Nanoseconds between_fills) {
+  if (!machine.l3) return 0;
+  const std::uint64_t all = machine.l3->size.value / line_size;
+  if (machine.l3->lifetime == 0 || between_fills == 0) return all;
+  return std::min(all, static_cast<std::uint64_t>(machine.l3->lifetime / between_fills));
+}
+
+}  // namespace
+
+void TimedLoop::simulate_on(const Machine& machine) {
+  if (!workload) workload = std::make_shared<Workload>(loop.scenario());
+  const std::uint64_t lines_held =
+      machine.l2->size.value / line_size + lines_kept_in_l3(machine, time);
+  sim::Simulation simulation(*workload, machine, 1);
+  simulation.set_operation_time(time);
+  // Random reads take many laps to have been everywhere, unless they fill the caches first.
+  const Operations warm_up = loop.items < 2 * lines_held ? 10 * loop.items : 2 * lines_held;
+  simulation.warm_up_for(std::clamp<Operations>(warm_up, 1000, longest_warm_up));
+  const Operations operations = 40'000 / (10 + 2 * loop.filler);
+  timeline = std::make_shared<sim::Timeline>(simulation.run(operations, true).timeline);
+  workload->report_to(nullptr);
+}
+
+void simulate_all(std::vector<TimedLoop>& loops, const Machine& machine) {
+  // The largest come last in each topic, and take longest.
+  in_parallel(loops.size(),
+              [&](std::size_t number) { loops[loops.size() - 1 - number].simulate_on(machine); });
+}
+
+std::vector<TimedLoop> calibration_loops(const Machine& host) {
+  using enum CalibrationLoop::Pattern;
+  const std::uint64_t l1 = host.l1d->size.value / line_size;
+  const std::uint64_t l2 = host.l2->size.value / line_size;
+  const std::uint64_t l3 = host.l3 ? host.l3->size.value / line_size : 4 * l2;
+  const std::uint64_t dtlb = host.dtlb->entries.value;
+  const std::uint64_t stlb = host.stlb->entries.value;
+  const std::uint64_t memory = std::min(5 * l3, most_memory / line_size);
+
+  std::vector<TimedLoop> loops;
+  const auto add = [&](Topic topic, const CalibrationLoop& loop) {
+    loops.push_back({topic, loop});
+  };
+  add(Topic::clock, {multiplies});
+  for (const auto pattern : {mix, counter, coin, dependent, independent, ring}) {
+    add(Topic::core, {pattern});
+  }
+  add(Topic::fences, {fenced});
+  add(Topic::fences, {fenced, 3 * l2});
+  add(Topic::fences, {fenced, memory / 2});
+  add(Topic::l1d, {dependent, 3 * l1});
+  add(Topic::l2, {dependent, scaled(l2, 1.75)});
+  add(Topic::l2, {dependent, scaled(l2, 2.75)});
+  // What is left of a ring that is a little too large shows the replacement policy.
+  for (const double factor : {1.15, 1.6, 2.5}) {
+    add(Topic::l1d, {ring, scaled(l1, factor)});
+    add(Topic::l2, {ring, scaled(l2, factor)});
+    add(Topic::dtlb, {ring, scaled(dtlb, factor), page_apart});
+    add(Topic::stlb, {ring, scaled(stlb, factor), page_apart});
+  }
+  // Fast loops beside slow ones tell a share of the L3 from a lifetime in it.
+  for (const std::uint64_t times : {5, 11}) add(Topic::l3, {independent, times * l2 / 2});
+  for (std::uint64_t lines = 9 * l2 / 4; lines < 2 * l3 && lines < memory; lines = lines * 8 / 5) {
+    add(Topic::l3, {dependent, lines});
+  }
+  add(Topic::l3, {dependent, memory});
+  for (const double factor : {0.4, 0.8, 1.3, 2.5, 5.0}) {
+    add(Topic::dtlb, {dependent, scaled(dtlb, factor), page_apart});
+    add(Topic::stlb, {dependent, scaled(stlb, factor), page_apart});
+  }
+  for (const Pages pages : {Pages::small, Pages::huge}) {
+    add(Topic::host_pages, {dependent, 3 * dtlb, page_apart, 0, pages});
+    add(Topic::host_pages, {dependent, 2 * stlb, page_apart, 0, pages});
+  }
+  add(Topic::overlap, {independent, 5 * l1});
+  add(Topic::overlap, {independent, 2 * stlb, page_apart});
+  add(Topic::overlap, {independent, 5 * stlb, page_apart});
+  for (const std::uint64_t filler : {0, 12, 50})
+    add(Topic::overlap, {independent, memory, line_size, filler});
+  for (const std::uint64_t links : {2, 5, 10, 20})
+    add(Topic::overlap, {chains, memory / 2, line_size, links});
+  add(Topic::overlap, {stores, 3 * l2});
+  add(Topic::overlap, {stores, memory});
+  add(Topic::overlap, {stream, memory});
+  return loops;
+}
+
+}  // namespace heapline

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "hwmodel/machine.hpp"
+#include "hwmodel/metric.hpp"
+
+namespace heapline {
+
+// Figures that others measured and published, each for one operation.
+struct PublishedTable {
+  struct Row {
+    std::string_view scenario;
+    MetricValues figures;
+  };
+
+  std::string_view name, credit, cpu;
+  Machine machine;
+  std::vector<Row> rows;
+};
+
+// JMH's loop and its sink, which the kernels leave out, are so many further instructions in each
+// operation. Their number is the one constant that is fitted to a published table.
+inline constexpr std::uint8_t harness_step = 4, longest_harness = 160;
+
+inline constexpr std::string_view brooks_table = "ReadBarriersCachePressure";
+
+std::vector<PublishedTable> published_tables();
+
+}  // namespace heapline

@@ -1,1 +1,0 @@
-driver_sources += files('explain_command.cpp', 'inquiries.cpp')

@@ -1,0 +1,106 @@
+#include "driver/explaining.hpp"
+
+#include <algorithm>
+
+#include "analysis/wording.hpp"
+#include "record/arm_output.hpp"
+
+namespace heapline {
+namespace {
+
+// The probe would see too few runs of a rarer instruction to fit their times.
+constexpr double fewest_runs_per_operation = 0.01;
+
+// If it fails, the ordinary prediction is still tried.
+Stage causes_stage() {
+  return {
+      .activity = "explaining",
+      .is_due = [](const ScenarioRecord& record) { return !record.simulated; },
+      .give_up = [](ScenarioRecord& record,
+                    const Trouble& trouble) { record.explanation->why_no_causes = trouble.cause; },
+      .simulate =
+          [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
+            const auto [prediction, causes] = sim::explain(workload, record.scenario, machine);
+            add_checked_prediction(record, prediction, machine);
+            add_explanation(record, causes);
+          },
+      .spare_heaps = 1};  // the tables of the lines touched are at most that large
+}
+
+std::vector<std::size_t> busiest_instructions(const Explanation& explanation) {
+  std::multimap<double, std::size_t, std::greater<>> by_runs;
+  for (const ListedLine& line : explanation.listing) {
+    const double runs = std::max(wording::value_of(line.figures.predicted, Metric::loads),
+                                 wording::value_of(line.figures.predicted, Metric::stores));
+    if (line.body == "loop" && runs >= fewest_runs_per_operation)
+      by_runs.emplace(runs, line.instruction);
+  }
+  std::vector<std::size_t> busiest;
+  for (const auto& [runs, instruction] : by_runs) {
+    if (busiest.size() < most_sites_apart) busiest.push_back(instruction);
+  }
+  return busiest;
+}
+
+void add_instructions(ScenarioRecord& record, const ScenarioRecord& apart) {
+  if (apart.lacked_its_pages()) throw std::runtime_error("the heap did not get its 2 MiB pages");
+  const std::vector<std::size_t>& timed = apart.scenario.sites_apart;
+  bool has_any = false;
+  for (ListedLine& line : record.explanation->listing) {
+    const auto number = std::ranges::find(timed, line.instruction);
+    if (line.body != "loop" || line.site.empty() || number == timed.end()) continue;
+    const auto site =
+        apart.parts.mutator.sites.find(std::string(site_apart(number - timed.begin()).name()));
+    if (site != apart.parts.mutator.sites.end()) line.figures.measured = site->second.measured;
+    has_any = has_any || !line.figures.measured.empty();
+  }
+  if (!has_any) {
+    throw std::runtime_error(wording::found_in(apart.executed->absent, Metric::l1d_misses)
+                                 .value_or("the probe took too few samples"));
+  }
+  record.explanation->why_listing_not_measured.clear();
+}
+
+// The probe times sites, and a site may have many instructions. So this measures the scenario once
+// more, with a site for each of the instructions that the model ran most.
+Stage instructions_stage(std::optional<CpuNumber> cpu, bool allows_probe) {
+  const auto measure = [=](const ScenarioRecord& record, const Progress&) -> Stage::Amendment {
+    const auto is_method = [](const ListedLine& line) { return line.body.starts_with("method"); };
+    if (std::ranges::any_of(record.explanation->listing, is_method))
+      throw std::runtime_error("the probe can't time code in a code heap");
+    if (!allows_probe)
+      throw std::runtime_error("only the probe tells instructions apart; add it to --counters");
+    native::Bench bench(cpu);
+    bench.open("probe");
+    ScenarioRecord apart{record.scenario};
+    apart.scenario.sites_apart = busiest_instructions(*record.explanation);
+    add_measurement(apart, native::measure(apart.scenario, bench, [](unsigned) {}));
+    return [apart](ScenarioRecord& each) { add_instructions(each, apart); };
+  };
+  return {.activity = "timing instructions",
+          .is_due =
+              [](const ScenarioRecord& record) {
+                return record.executed &&
+                       record.explanation->why_listing_not_measured == listing_awaits_native_arm;
+              },
+          .give_up =
+              [](ScenarioRecord& record, const Trouble& trouble) {
+                record.explanation->why_listing_not_measured = trouble.cause;
+              },
+          .measure = measure};
+}
+
+}  // namespace
+
+Stages explaining_stages(Run& run, const Arms& arms, const RunOptions& options) {
+  for (ScenarioRecord& record : run.scenarios) record.explanation.emplace();
+  Stages stages = arms.stages();
+  if (!arms.simulates()) return stages;
+  stages.insert(stages.begin(), causes_stage());
+  const bool allows_probe = std::ranges::any_of(
+      options.counters, [](const std::string& name) { return is_among(name, {"auto", "probe"}); });
+  if (arms.host()) stages.push_back(instructions_stage(arms.host()->cpu, allows_probe));
+  return stages;
+}
+
+}  // namespace heapline

@@ -1,1 +1,0 @@
-driver_sources += files('heap_command.cpp')

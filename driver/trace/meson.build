@@ -1,1 +1,0 @@
-driver_sources += files('trace_command.cpp')

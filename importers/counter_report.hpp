@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "support/interval.hpp"
+#include "support/units.hpp"
+
+// What perf stat, PCM, JMH or Google Benchmark reported, under the file's own names.
+namespace heapline::reports {
+
+inline constexpr Bytes longest_report = 256_MiB;
+inline constexpr Bytes longest_json_report = 64_MiB;
+inline constexpr Bytes longest_report_line = 1_MiB;
+inline constexpr std::size_t most_events_in_run = 1000;
+inline constexpr std::size_t most_counts_in_report = 250'000;
+
+struct EventCount {
+  std::string name{};
+  std::optional<double> value{};  // in whole units, and scaled up if it was multiplexed
+  std::string missing{};          // why there is no value
+  std::string unit{};
+  double rounding = 0;              // how far the file's digits may be from the true value
+  bool order_of_magnitude = false;  // the value is only the nearest power of ten
+  std::optional<double> error{};    // half the width of its confidence interval
+  std::optional<double> spread_percent{}, running_percent{};
+  std::optional<std::uint64_t> raw_code{};  // where the name is one that the user made up
+  std::optional<double> weight{};           // of a ratio, whose samples are averaged and not summed
+
+  // Needs a value.
+  [[nodiscard]] Interval interval() const;
+};
+
+using NamedValues = std::vector<std::pair<std::string, std::string>>;
+
+struct CounterRun {
+  std::string name{};       // the command or the benchmark
+  std::string benchmark{};  // its name without parameters, if the figures are for one operation
+  NamedValues params{};
+  std::string statistic{};                 // of Google Benchmark's repetitions: "mean", "cv"
+  bool summarised = false;                 // a repetition, whose mean is another run
+  std::string time{};                      // of the interval, if they are kept apart
+  std::size_t intervals = 0, repeats = 0;  // 0: the file doesn't say
+  std::optional<Interval> ns{};
+  std::string time_caveat{};  // why `ns` is not one thread's time for the work that was counted
+  std::string gap{};          // what the sums lack
+  std::vector<EventCount> events{};
+
+  [[nodiscard]] bool per_operation() const { return !benchmark.empty(); }
+  // False for a spread or an extreme.
+  [[nodiscard]] bool is_estimate() const { return statistic.empty() || statistic == "mean"; }
+};
+
+struct CounterReport {
+  std::string tool;
+  std::vector<CounterRun> runs;
+  std::vector<std::string> scopes;  // the CPUs, sockets or threads that it tells apart
+  std::vector<std::string> notes;
+};
+
+// By default a run is the sum over its intervals and its CPUs.
+struct Selection {
+  bool each_interval = false;
+  std::string scope{};
+};
+
+// Tells the format from the text. Throws InputError.
+CounterReport read_counter_report(std::string text, const std::string& file,
+                                  const Selection& selection);
+
+}  // namespace heapline::reports

@@ -1,0 +1,117 @@
+#include "importers/event_name.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "support/text.hpp"
+
+namespace heapline::reports {
+namespace {
+
+std::optional<std::uint64_t> parse_in_base(std::string_view digits, int base) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, base);
+  return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
+}
+
+// Of "event=0xd1,umask=0x08". A term such as cmask makes it another event than any that is mapped.
+std::optional<std::uint64_t> code_of_terms(std::string_view terms) {
+  std::uint64_t code = 0;
+  while (!terms.empty()) {
+    const std::string_view term = terms.substr(0, terms.find(','));
+    terms.remove_prefix(std::min(term.size() + 1, terms.size()));
+    const std::string_view key = term.substr(0, term.find('='));
+    if (key == "name" || key == "period") continue;
+    const std::string_view text = term.substr(std::min(key.size() + 1, term.size()));
+    const auto value = text.starts_with("0x") ? parse_hexadecimal(text) : parse_in_base(text, 10);
+    if (!value) return std::nullopt;
+    if (key == "config" || (key == "event" && *value <= 0xFF)) {
+      code |= *value;
+    } else if (key == "umask") {
+      code |= *value << 8;
+    } else if (*value != 0) {
+      return std::nullopt;
+    }
+  }
+  return code_in_register(code);
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> parse_hexadecimal(std::string_view digits) {
+  return parse_in_base(digits.substr(same_word(digits.substr(0, 2), "0x") ? 2 : 0), 16);
+}
+
+EventName parse_event_name(std::string_view spelling) {
+  EventName event;
+  const std::string lower = lower_case(spelling);
+  std::string_view name = lower;
+  std::string modifiers;
+  if (const std::size_t bracket = name.find(" [");
+      bracket != std::string_view::npos && name.ends_with(']')) {
+    event.pmu = name.substr(bracket + 2, name.size() - bracket - 3);
+    name = name.substr(0, bracket);
+  }
+  if (const std::size_t open = name.find('/'), close = name.rfind('/'); open != close) {
+    event.pmu = name.substr(0, open);
+    modifiers = name.substr(close + 1);
+    name = name.substr(open + 1, close - open - 1);
+  }
+  if (const std::size_t colons = name.find("::"); colons != std::string_view::npos)
+    name.remove_prefix(colons + 2);
+  if (const std::size_t colon = name.rfind(':');
+      colon != std::string_view::npos &&
+      name.find_first_not_of("ukhigpsdweb", colon + 1) == std::string_view::npos) {
+    modifiers += name.substr(colon + 1);
+    name = name.substr(0, colon);
+  }
+  if (event.pmu == "cpu") event.pmu.clear();
+  event.kernel_only = mentions(modifiers, "k") && !mentions(modifiers, "u");
+  if (mentions(name, "=")) {
+    event.code = code_of_terms(name);
+  } else if (const auto raw =
+                 name.starts_with('r') ? parse_hexadecimal(name.substr(1)) : std::nullopt) {
+    event.code = code_in_register(*raw);
+  }
+  event.name = name;
+  std::ranges::replace(event.name, '-', '_');
+  std::ranges::replace(event.name, ':', '.');
+  return event;
+}
+
+bool EventName::counts_instructions() const {
+  return is_among(name, {"instructions", "inst", "instructionsretired", "inst_retired.any",
+                         "inst_retired.any_p", "instruction_retired", "instructions_retired",
+                         "retired_instructions", "ex_ret_instr", "perf_count_hw_instructions"});
+}
+
+bool EventName::counts_progress() const {
+  return counts_instructions() ||
+         is_among(name, {"cycles", "cpu_cycles", "cpu_clk_unhalted.thread"});
+}
+
+bool EventName::is_hardware() const {
+  constexpr std::array starts{"l1_",
+                              "l1d",
+                              "l2_",
+                              "llc_",
+                              "dtlb_",
+                              "itlb_",
+                              "icache",
+                              "cache_misses",
+                              "cache_references",
+                              "branches",
+                              "branch_",
+                              "mem_load",
+                              "mem_inst",
+                              "mem_uops",
+                              "longest_lat",
+                              "ls_",
+                              "stalled_cycles",
+                              "ref_cycles"};
+  return code || counts_progress() ||
+         std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
+}
+
+}  // namespace heapline::reports

@@ -1,0 +1,261 @@
+#include "importers/jmh.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "importers/formats.hpp"
+#include "support/text.hpp"
+
+namespace heapline::reports {
+namespace {
+
+// A throughput is that of all threads together.
+std::optional<Interval> time_of(const EventCount& score, double threads) {
+  const std::size_t slash = score.unit.find('/');
+  if (!score.value || slash == std::string::npos) return std::nullopt;
+  const Interval given = score.interval();
+  if (const auto ns = nanoseconds_in(score.unit.substr(0, slash))) {
+    return Interval{given.value * *ns, given.low * *ns, given.high * *ns};
+  }
+  const auto ns = nanoseconds_in(score.unit.substr(slash + 1));
+  if (!ns || given.value < 1e-100) return std::nullopt;
+  // An interval that reaches down to 0 gives the time no upper end; a wide one stands in.
+  const double slowest = std::max(given.low, given.value / 1000);
+  return Interval{threads * *ns / given.value, threads * *ns / given.high, threads * *ns / slowest};
+}
+
+// "≈ 10⁻³" and "≈ 0" stand for scores too small to print.
+EventCount approximate_score(std::string_view text) {
+  if (text == "0") return {.value = 0, .rounding = 0};
+  constexpr std::array<std::string_view, 10> superscripts{"⁰", "¹", "²", "³", "⁴",
+                                                          "⁵", "⁶", "⁷", "⁸", "⁹"};
+  constexpr std::string_view start = "10⁻";
+  EventCount unreadable{.missing = "it is a power of ten whose exponent was lost; use -rf json"};
+  if (!text.starts_with(start)) return unreadable;
+  double exponent = 0;
+  for (text.remove_prefix(start.size()); !text.empty();) {
+    const auto* const digit =
+        std::ranges::find_if(superscripts, [&](std::string_view s) { return text.starts_with(s); });
+    if (digit == superscripts.end()) return unreadable;
+    exponent = 10 * exponent + static_cast<double>(digit - superscripts.begin());
+    text.remove_prefix(digit->size());
+  }
+  return {.value = 1 / std::pow(10, exponent), .order_of_magnitude = true};
+}
+
+InputError bad_jmh_row(const Lines& line, std::string_view flaw) {
+  return {line.where(), fmt::format("{} {}", excerpt(line.text()), flaw),
+          "use the file as JMH wrote it, or have it write one with `-rf json`"};
+}
+
+// In a table, "benchmark:event" follows "benchmark".
+class JmhRows {
+ public:
+  explicit JmhRows(ReportBuilder& builder) : builder_(builder) { builder_.set_tool("JMH"); }
+
+  EventCount score_in(std::string_view score, std::string_view error, const Lines& line) {
+    if (same_word(score, "NaN") || mentions(score, "Infinity") || score == "∞")
+      return {.missing = "JMH gave no number"};
+    const std::optional<Number> number = decimals_.read(score, line);
+    if (!number) throw bad_jmh_row(line, "has no number for its score");
+    EventCount count{.value = number->value, .rounding = number->rounding};
+    if (const auto reach = decimals_.read(error, line)) count.error = std::abs(reach->value);
+    return count;
+  }
+
+  void add(JmhBenchmark benchmark, EventCount count) {
+    const std::size_t colon = benchmark.name.find(':');
+    const bool secondary = colon != std::string::npos;
+    if (secondary) count.name = benchmark.name.substr(colon + 1);
+    benchmark.name = benchmark.name.substr(0, colon);
+    const bool follows = last_ && last_->name == benchmark.name && last_->mode == benchmark.mode &&
+                         last_->params == benchmark.params;
+    last_ = benchmark;
+    if (!secondary) {
+      begin_jmh_run(builder_, std::move(benchmark), std::move(count));
+      return;
+    }
+    if (!follows)
+      begin_jmh_run(builder_, std::move(benchmark), {.missing = "its row is not above this one"});
+    builder_.add(std::move(count));
+  }
+
+ private:
+  ReportBuilder& builder_;
+  DecimalReader decimals_;
+  std::optional<JmhBenchmark> last_;
+};
+
+void read_jmh_csv_row(const CsvRow& header, CsvRow row, const Lines& line, JmhRows& rows) {
+  if (row.size() > header.size()) {
+    throw bad_jmh_row(line,
+                      "has more fields than the header, as when decimal commas are not quoted");
+  }
+  if (std::ranges::count(line.text(), '"') % 2 != 0) throw bad_jmh_row(line, "ends inside quotes");
+  row.resize(header.size());
+  JmhBenchmark benchmark{row[0], row[1], {}, {}, {}};
+  std::string_view score, error, unit;
+  for (std::size_t i = 2; i < header.size(); ++i) {
+    if (same_word(header[i], "Threads")) benchmark.threads = parse_count(row[i]);
+    if (same_word(header[i], "Samples")) benchmark.samples = parse_count(row[i]);
+    if (same_word(header[i], "Score") || same_word(header[i], "Mean")) score = row[i];
+    if (mentions(header[i], " Error") && !mentions(header[i], ":")) error = row[i];
+    if (same_word(header[i], "Unit")) unit = row[i];
+    if (starts_with_word(header[i], "Param:") && !row[i].empty()) {
+      benchmark.params.emplace_back(trimmed(std::string_view(header[i]).substr(6)), row[i]);
+    }
+  }
+  if (unit.empty() || starts_with_digit(unit))
+    throw bad_jmh_row(line, "has no unit in its column, so it is cut short or shifted");
+  EventCount count = rows.score_in(score, error, line);
+  count.unit = unit;
+  rows.add(std::move(benchmark), std::move(count));
+}
+
+bool is_jmh_mode(std::string_view word) {
+  return same_word(word, "thrpt") || same_word(word, "avgt") || same_word(word, "sample") ||
+         same_word(word, "ss");
+}
+
+// Benchmark  (size)  Mode  Cnt  Score  Error  Units
+bool is_jmh_heading(std::string_view line) {
+  if (!starts_with_word(trimmed(line), "Benchmark")) return false;
+  const Words words = words_of(line);
+  return words.size() > 3 && same_word(words.back(), "Units") && mentions(line, "Mode");
+}
+
+// Two spaces or more part the columns, and a value may have single ones in it.
+NamedValues table_params(const Words& heading, std::span<const std::string_view> words,
+                         const Lines& line) {
+  Words names;
+  for (const std::string_view word : heading) {
+    if (word.size() > 2 && word.starts_with('(') && word.ends_with(')'))
+      names.push_back(word.substr(1, word.size() - 2));
+  }
+  Words values;
+  for (const std::string_view word : words) {
+    if (words.size() > names.size() && !values.empty() && word.begin() == values.back().end() + 1) {
+      values.back() = {values.back().begin(), word.end()};
+    } else {
+      values.push_back(word);
+    }
+  }
+  if (values.size() != names.size())
+    throw bad_jmh_row(line, "does not have one value for each parameter");
+  NamedValues params;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!same_word(values[i], "N/A")) params.emplace_back(names[i], values[i]);
+  }
+  return params;
+}
+
+// `figures` is [count] score [± error], or [count] ≈ power. Consoles garble both signs.
+EventCount table_score(std::span<const std::string_view> figures, JmhBenchmark& benchmark,
+                       const Lines& line, JmhRows& rows) {
+  const auto is_sign = [](std::string_view word) {
+    return !starts_with_digit(word.substr(word.starts_with('-') ? 1 : 0)) &&
+           !same_word(word, "NaN") && word != "∞";
+  };
+  if (figures.size() > 1 && is_digits(figures[0]) && (figures.size() != 3 || figures[1] != "±")) {
+    benchmark.samples = parse_count(figures[0]);
+    figures = figures.subspan(1);
+  }
+  if (figures.size() == 2 && is_sign(figures[0])) return approximate_score(figures[1]);
+  if (figures.size() == 3 && is_sign(figures[1]))
+    return rows.score_in(figures[0], figures[2], line);
+  if (figures.size() != 1) throw bad_jmh_row(line, "has no score and error after its mode");
+  return rows.score_in(figures[0], "", line);
+}
+
+void read_jmh_table_row(const Words& heading, std::optional<double> threads, const Lines& line,
+                        JmhRows& rows) {
+  const Words words = words_of(line.text());
+  const auto mode = std::find_if(words.rbegin(), words.rend() - 1, is_jmh_mode).base() - 1;
+  if (mode == words.begin()) return;  // no row of the table
+  if (words.end() - mode < 3 || starts_with_digit(words.back()))
+    throw bad_jmh_row(line, "is cut short");
+  JmhBenchmark benchmark{std::string(words[0]),
+                         std::string(*mode),
+                         table_params(heading, {words.begin() + 1, mode}, line),
+                         threads,
+                         {}};
+  EventCount count = table_score({mode + 1, words.end() - 1}, benchmark, line, rows);
+  count.unit = words.back();
+  rows.add(std::move(benchmark), std::move(count));
+}
+
+}  // namespace
+
+void begin_jmh_run(ReportBuilder& builder, JmhBenchmark benchmark, EventCount score) {
+  CounterRun run{.name = benchmark.name,
+                 .benchmark = benchmark.name.empty() ? "(unnamed)" : benchmark.name,
+                 .params = std::move(benchmark.params)};
+  const auto add_unless_taken = [&](const char* key, std::string value) {
+    if (std::ranges::count(run.params, key, &NamedValues::value_type::first) == 0)
+      run.params.emplace_back(key, std::move(value));
+  };
+  add_unless_taken("mode", lower_case(benchmark.mode));
+  if (benchmark.threads) add_unless_taken("threads", fmt::format("{}", *benchmark.threads));
+  run.repeats = static_cast<std::size_t>(std::clamp(benchmark.samples.value_or(0), 0.0, 1e15));
+  run.ns = time_of(score, benchmark.threads.value_or(1));
+  if (!benchmark.threads && same_word(benchmark.mode, "thrpt")) {
+    run.time_caveat = "it is right only for one thread, and the table does not say how many ran";
+  }
+  builder.begin_run(std::move(run));
+  score.name = "score";
+  builder.add(std::move(score));
+}
+
+bool read_jmh_csv(const ReportText& text, ReportBuilder& builder) {
+  std::optional<JmhRows> rows;
+  CsvRow header;
+  char separator = 0;
+  for (Lines line(text); line.next();) {
+    if (const auto found = line.separator_between("Benchmark", "Mode")) {
+      separator = *found;
+      header = line.fields(separator);
+      if (header.size() > most_events_in_run)
+        throw bad_jmh_row(line,
+                          fmt::format("has more than the limit of {} columns", most_events_in_run));
+      if (header.size() < 2) return false;
+      rows.emplace(builder);
+    } else if (rows) {
+      CsvRow row = line.fields(separator);
+      if (row.size() > 1 || line.lacks_ending() || line.text().starts_with('"'))
+        read_jmh_csv_row(header, std::move(row), line, *rows);
+    }
+  }
+  return rows.has_value();
+}
+
+bool read_jmh_table(const ReportText& text, ReportBuilder& builder) {
+  std::optional<JmhRows> rows;
+  Words heading;                            // empty outside a table
+  std::set<std::optional<double>> threads;  // as the log above the table gives them
+  for (Lines line(text); line.next();) {
+    if (is_jmh_heading(line.text())) {
+      heading = words_of(line.text());
+      if (heading.size() > most_events_in_run)
+        throw bad_jmh_row(line,
+                          fmt::format("has more than the limit of {} columns", most_events_in_run));
+      rows.emplace(builder);
+    } else if (starts_with_word(line.text(), "# Threads: ")) {
+      if (!heading.empty()) threads.clear();
+      heading.clear();
+      const Words words = words_of(line.text());
+      threads.insert(words.size() > 2 ? parse_count(words[2]) : std::nullopt);
+    } else if (!heading.empty() && !line.text().starts_with('#')) {
+      read_jmh_table_row(heading, threads.size() == 1 ? *threads.begin() : std::nullopt, line,
+                         *rows);
+    }
+  }
+  return rows.has_value();
+}
+
+}  // namespace heapline::reports

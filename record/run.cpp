@@ -1,0 +1,51 @@
+#include "record/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "workload/kernels/registry.hpp"
+
+namespace heapline {
+
+bool Baseline::holds_for(const Scenario& scenario) const {
+  const ParameterValue* own = scenario.parameters.find(key);
+  return own != nullptr && to_text(*own) == value;
+}
+
+std::string Baseline::group_of(const Scenario& scenario) const {
+  return identity_of(scenario, {key});
+}
+
+std::string Shard::text() const { return fmt::format("{}/{}", number, count); }
+
+const Machine& Run::machine_of(const Scenario& scenario) const {
+  static const Machine none;
+  if (machines.size() == 1) return machines.front();
+  const ParameterValue* name = scenario.parameters.find(machine_key);
+  const auto found = std::ranges::find(machines, name ? to_text(*name) : "", &Machine::name);
+  return found == machines.end() ? none : *found;
+}
+
+std::string identity_of(const Scenario& scenario, const Words& apart_from) {
+  const auto length = [](const std::optional<Operations>& operations) {
+    return operations ? fmt::to_string(*operations) : "auto";
+  };
+  std::string text = fmt::format("{} {} {} {}", scenario.kernel->name, scenario.seed,
+                                 length(scenario.warmup), length(scenario.operations));
+  for (const auto& [key, value] : scenario.parameters) {
+    if (std::ranges::count(apart_from, key) == 0) text += '\0' + key + '=' + to_text(value);
+  }
+  return text;
+}
+
+const KernelKind* kernel_called(const std::string& name) {
+  const auto known = std::ranges::find(kernel_kinds(), name, &KernelKind::name);
+  if (known != kernel_kinds().end()) return *known;
+  static std::map<std::string, KernelKind> stand_ins;
+  auto& [lasting_name, kernel] = *stand_ins.try_emplace(name).first;
+  kernel.name = lasting_name;
+  return &kernel;
+}
+
+}  // namespace heapline

@@ -1,0 +1,47 @@
+fs = import('fs')
+
+chart_js = '/usr/share/javascript/chart.js/chart.min.js'
+if not fs.is_file(chart_js)
+  error(chart_js + ' is missing: install libjs-chart.js, or put Chart.js 3 there')
+endif
+
+page_scripts = ['"use strict";']
+foreach name : ['dom', 'results', 'findings', 'charts', 'causes', 'sites', 'time', 'objects', 'table', 'facts', 'main']
+  page_scripts += fs.read('page' / name + '.js')
+endforeach
+
+page_text = configure_file(
+  input: 'page_text.cpp.in',
+  output: 'page_text.cpp',
+  configuration: {
+    'PAGE': fs.read('page/page.html'),
+    'STYLE': fs.read('page/page.css'),
+    'CHART_JS': fs.read(chart_js),
+    'SCRIPT': '\n'.join(page_scripts),
+  },
+)
+
+report_deps = [analysis]
+report = declare_dependency(
+  link_with: static_library(
+    'report',
+    files(
+      'comparison_output.cpp',
+      'document.cpp',
+      'explanation_table.cpp',
+      'figure_text.cpp',
+      'figures_table.cpp',
+      'heap_census.cpp',
+      'object_shapes.cpp',
+      'page.cpp',
+      'results_data.cpp',
+      'results_text.cpp',
+      'rows.cpp',
+      'text_table.cpp',
+    ),
+    page_text,
+    dependencies: report_deps,
+    override_options: lightly_optimised,
+  ),
+  dependencies: report_deps,
+)

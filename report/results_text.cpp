@@ -1,0 +1,182 @@
+#include "report/results_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/wording.hpp"
+#include "report/explanation_table.hpp"
+#include "report/figures_table.hpp"
+
+namespace heapline {
+namespace {
+
+class ResultsWriter {
+ public:
+  ResultsWriter(const Assessment& all, Document& document)
+      : all_(all), provenance_(all.run->provenance), document_(document) {}
+
+  void add_overview() {
+    const bool details = document_.view().details;
+    const std::vector<FiguresRow> differences = rows_of(&Breakdown::minus_baseline);
+    document_.table(fmt::format("What each {} costs, against {}", provenance_.baseline.key,
+                                provenance_.baseline.value),
+                    figures_table(all_, differences, true, details));
+    std::vector<FiguresRow> totals = rows_of(&Breakdown::total);
+    const bool shows_all = details || differences.empty();
+    std::erase_if(totals, [&](const FiguresRow& row) {
+      return !shows_all &&
+             (row.scenario->is_baseline || !row.scenario->main().minus_baseline.empty());
+    });
+    document_.table(shows_all ? "Each scenario" : "Scenarios that have no baseline",
+                    figures_table(all_, totals, false, details));
+    const bool has_effects = std::ranges::any_of(
+        differences, [](const FiguresRow& row) { return !row.figures->effects.empty(); });
+    const bool is_told = std::ranges::count(all_.findings, all_.model_match) > 0;
+    document_.sentences(
+        {context(),
+         has_effects ? "\"Is it real?\" goes by the hardware alone. \"The model\" says only "
+                       "whether the prediction matches."
+                     : "",
+         is_told ? "" : all_.model_match});
+  }
+
+  void add_sites() {
+    std::vector<FiguresRow> rows;
+    for (const AssessedScenario& own : all_.scenarios) {
+      for (const Part part : operation_parts) {
+        for (const auto& [site, figures] : own[part].sites)
+          rows.push_back({&own, &figures, part_text(part), site});
+      }
+    }
+    document_.table("Each site", figures_table(all_, rows, false, document_.view().details));
+  }
+
+  void add_details() {
+    Texts costs;
+    for (const Cost& cost : all_.costs)
+      costs.push_back(fmt::to_string(fmt::join(cost.sentences, " ")));
+    if (costs.size() > 1) document_.list("Each in words", costs);
+    TextTable time, slow_paths, collections;
+    std::vector<FiguresRow> collector;
+    for (const AssessedScenario& own : all_.scenarios) {
+      if (!own.collector.total.empty()) collector.push_back({&own, &own.collector.total});
+      if (!own.record->simulated) continue;
+      add_time(time, own);
+      for (bool first = true; const auto& [path, rate] : own.record->simulated->slow_paths) {
+        start_row(slow_paths, all_, own, std::exchange(first, false));
+        slow_paths.put("path", path);
+        slow_paths.put("times in 1000 operations", wording::amount(1000 * rate), Align::right);
+      }
+      const CollectionCounts& counts = own.record->simulated->collections;
+      if (counts == CollectionCounts{}) continue;
+      start_row(collections, all_, own);
+      collections.put("young", fmt::to_string(counts.young), Align::right);
+      collections.put("full", fmt::to_string(counts.full), Align::right);
+    }
+    document_.table("Where the predicted time goes", time);
+    document_.table("Slow paths taken, predicted", slow_paths);
+    document_.table("The collector, for each mutator operation",
+                    figures_table(all_, collector, false, false));
+    document_.table("Collections in the simulated operations", collections);
+  }
+
+  void add_remarks() {
+    Texts checks, notes;
+    for (const Remark& check : all_.checks) checks.push_back(all_.text_of(check));
+    for (const Remark& note : all_.notes)
+      notes.push_back(note.scenarios.size() == all_.scenarios.size() ? note.text
+                                                                     : all_.text_of(note));
+    document_.list("Check the benchmark", checks);
+    document_.list("Notes", notes);
+  }
+
+ private:
+  static std::string_view part_text(Part part) {
+    return part == Part::mutator ? "" : part == Part::patching ? "patching" : "first calls";
+  }
+
+  [[nodiscard]] std::vector<FiguresRow> rows_of(Figures Breakdown::* which) const {
+    std::vector<FiguresRow> rows;
+    for (const AssessedScenario& own : all_.scenarios) {
+      for (const Part part : operation_parts) {
+        if (!(own[part].*which).empty())
+          rows.push_back({&own, &(own[part].*which), part_text(part)});
+      }
+    }
+    return rows;
+  }
+
+  // The kernel, with the settings that are its own or unusual, and not swept.
+  [[nodiscard]] std::string subject() const {
+    if (all_.labels.mixes_kernels()) return "each kernel";
+    const Scenario& first = all_.scenarios.front().scenario();
+    const Texts unusual = unusual_keys(first);
+    Texts fixed;
+    for (const auto& [key, value] : first.parameters) {
+      const bool is_own =
+          std::ranges::count(first.kernel->parameters, key, &ParameterSpec::name) > 0;
+      if ((is_own || std::ranges::count(unusual, key) > 0) &&
+          std::ranges::count(all_.labels.swept_keys(), key) == 0) {
+        fixed.push_back(key);
+      }
+    }
+    return fmt::format("{}{}{}", first.kernel->name, fixed.empty() ? "" : " ",
+                       settings_text(first, fixed));
+  }
+
+  [[nodiscard]] std::string context() const {
+    const Run& run = *all_.run;
+    Texts arms;
+    if (std::ranges::count(provenance_.arms, "sim") > 0) {
+      arms.push_back("predicted by the model of " +
+                     (run.machines.size() == 1 ? run.machines.front().name : "each machine"));
+    }
+    if (provenance_.measured_on) {
+      Texts sources = provenance_.sources;
+      sources.emplace_back("clock");
+      arms.push_back(fmt::format("measured on {} by {}", provenance_.measured_on->cpu_model,
+                                 wording::listed(sources)));
+    }
+    if (run.is_imported()) arms.push_back("read from " + provenance_.imported_from);
+    std::string text =
+        fmt::format("Figures are for one {} of {}{}{}.",
+                    all_.scenarios.front().record->is_cycle() ? "whole cycle" : "operation",
+                    subject(), arms.empty() ? "" : ", ", fmt::join(arms, " and "));
+    if (run.positions) {
+      text += fmt::format(" This is {}: {} of {} scenarios.",
+                          provenance_.shard ? "shard " + provenance_.shard->text() : "incomplete",
+                          run.scenarios.size(), provenance_.sweep_size);
+    }
+    return text;
+  }
+
+  void add_time(TextTable& table, const AssessedScenario& own) const {
+    const MetricValues& predicted = own[own.record->generated_code()].total.predicted;
+    if (!predicted.contains(Metric::instruction_ns)) return;
+    start_row(table, all_, own);
+    for (const Metric part : time_metrics)
+      table.put(name_of(part), wording::amount(wording::value_of(predicted, part)), Align::right);
+  }
+
+  const Assessment& all_;
+  const Provenance& provenance_;
+  Document& document_;
+};
+
+}  // namespace
+
+std::string results_text(const Assessment& all, const View& view, bool with_causes) {
+  Document document(view);
+  document.sentences(all.findings);
+  if (all.scenarios.empty()) return document.text();
+  ResultsWriter writer(all, document);
+  writer.add_overview();
+  if (view.sites) writer.add_sites();
+  if (view.details) writer.add_details();
+  writer.add_remarks();
+  if (with_causes || view.details) add_explanations(document, all);
+  return document.text();
+}
+
+}  // namespace heapline

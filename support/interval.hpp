@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+namespace heapline {
+
+struct Interval {
+  double value = 0, low = 0, high = 0;
+  double standard_error = 0;  // of the mean of the samples; 0 if it is not known
+
+  bool operator==(const Interval&) const = default;
+};
+
+// The mean with its 95% confidence interval, widened by the source's own `doubt`. No count or time
+// is below zero, so neither is the interval. Needs two samples or more.
+Interval interval_of(std::span<const double> samples, double doubt);
+
+// Half the width of the 95% interval of a mean of `repeats` values, two or more.
+double reach_of_mean(double standard_error, double repeats);
+
+// Of independent measurements.
+Interval operator-(const Interval& a, const Interval& b);
+
+}  // namespace heapline
