@@ -38,8 +38,8 @@ threads = dependency('threads')
 toml = dependency('tomlplusplus')
 xxhash = dependency('libxxhash').partial_dependency(compile_args: true, includes: true)
 
-# Lists the .cpp files in the folder that follows. scripts/build notices a new one.
-sources_in = ['sh', '-c', 'cd "$0" && ls *.cpp']
+# Lists the .cpp files in and below the folder of the meson.build that runs it. scripts/build notices a new one.
+sources_here = ['sh', '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR" && find * -name "*.cpp" | LC_ALL=C sort']
 
 # For code that is slow to compile and quick to run.
 sanitized = get_option('b_sanitize') != 'none'

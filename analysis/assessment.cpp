@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/causes.hpp"
-#include "analysis/findings.hpp"
 #include "analysis/gates.hpp"
+#include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 
 namespace heapline {
@@ -165,9 +164,9 @@ std::string Assessment::text_of(const Remark& remark) const {
   const std::size_t others = remark.scenarios.size() - 1;
   const std::string text = scenarios[remark.scenarios.back()].label + ": " + remark.text;
   if (others == 0) return text;
-  return fmt::format("{} (and likewise {})", text,
-                     others == 1 ? scenarios[remark.scenarios.front()].label
-                                 : wording::counted(others, "other scenario"));
+  return fmt::format(
+      "{} (likewise {})", text,
+      others == 1 ? scenarios[remark.scenarios.front()].label : wording::counted(others, "other"));
 }
 
 Assessment assess(Run run) {

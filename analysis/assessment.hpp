@@ -49,6 +49,7 @@ struct Assessment {
 
   Texts findings{};           // the answer
   std::vector<Cost> costs{};  // the costliest first
+  std::size_t spotlight = 0;  // the scenario that the answer is most about
   std::string model_match{};  // how the model fares against the hardware, if both ran
   std::vector<Remark> checks{}, notes{};
   Texts gaps{};  // what a merge found missing or doubled

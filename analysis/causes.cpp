@@ -1,4 +1,4 @@
-#include "analysis/causes.hpp"
+#include "analysis/sentences.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/costs.hpp"
+#include "analysis/sentences.hpp"
 
 #include <fmt/format.h>
 
@@ -86,8 +86,10 @@ class CostWriter {
   [[nodiscard]] std::string predicted(const Changes& changes) const {
     if (std::ranges::none_of(changes, [](const Change& change) { return change.has(false); }))
       return "";
-    const std::string start = fmt::format("Against {}, the model gives {}", baseline_.value,
-                                          variant_of(changes.front().scenario));
+    const std::string start = fmt::format(
+        "Against {}={}, the model predicts that {} with {} takes", baseline_.key, baseline_.value,
+        changes.front().part == Part::mutator ? "an operation" : "a whole cycle",
+        variant_of(changes.front().scenario));
     // Clauses that hold in the same place stand together, and the place is said once.
     std::vector<std::pair<std::string, Texts>> places;
     for (const Change& change : named_predictions(changes)) {
@@ -96,16 +98,14 @@ class CostWriter {
       if (place == places.end()) place = places.insert(place, {where, {}});
       place->second.push_back(clause_of(change, false));
     }
-    if (places.empty()) return start + " no difference that matters.";
+    if (places.empty()) return start + " much the same misses and instructions.";
     std::ranges::stable_partition(places, [](const auto& own) { return own.first.empty(); });
     Texts phrases;
     for (const auto& [where, clauses] : places) {
       const bool varies = where.find(" at ") != std::string::npos;
       phrases.push_back((varies ? "up to " : "") + listed(clauses) + where);
     }
-    const bool is_cycle = changes.front().part != Part::mutator;
-    return fmt::format("{}, per {}, {}.", start, is_cycle ? "cycle" : "operation",
-                       fmt::join(phrases, "; "));
+    return fmt::format("{} {}.", start, fmt::join(phrases, "; and "));
   }
 
   // `named` are the predictions that the reader has just been told.
@@ -123,8 +123,11 @@ class CostWriter {
                      (of_several ? " for " + variant_of(change.scenario) : "") + place_of(change));
     }
     for (const Change& change : named_predictions(named)) {
-      const auto effect = found_in(change.figures->effects, change.metric);
-      if (effect && effect != (change.value(false) > 0 ? Effect::more : Effect::less))
+      const auto confirms = [&](const Change& other) {
+        return other.metric == change.metric && other.matters(true) &&
+               (other.value(true) > 0) == (change.value(false) > 0);
+      };
+      if (change.has(true) && std::ranges::none_of(named, confirms))
         unconfirmed.emplace_back(wording::subject_of(change.metric));
     }
     const std::size_t settled = tally[Effect::more] + tally[Effect::less];
@@ -135,8 +138,7 @@ class CostWriter {
                          "difference"),
         settled > 1 ? "are" : "is", tally[Effect::negligible], tally[Effect::unsettled],
         real.empty() ? "" : (settled > real.size() ? ", above all " : ": "), listed(real),
-        unconfirmed.empty() ? "" : "; it does not confirm the predicted change in ",
-        listed(unconfirmed));
+        unconfirmed.empty() ? "" : "; it has not confirmed the change in ", listed(unconfirmed));
   }
 
  private:
@@ -209,8 +211,8 @@ std::string ranking_of(std::span<const Variant> variants, const CostWriter& writ
                                 change.is_time() ? " ns" : "",
                                 share ? " (" + wording::signed_percent(*share) + ")" : ""));
   }
-  return fmt::format("Each {} against {}, by its largest change in {} {}, the costliest first: {}.",
-                     baseline.key, baseline.value, measured ? "measured" : "predicted",
+  return fmt::format("From the costliest {} down, by its largest change in {} {}: {}.",
+                     baseline.key, measured ? "measured" : "predicted",
                      wording::subject_of(variants.front().largest->metric), fmt::join(ranks, ", "));
 }
 
@@ -268,6 +270,7 @@ Texts rank_costs(Assessment& all) {
   const Variant& leading = *std::ranges::max_element(variants, {}, [&](const Variant& variant) {
     return variant.largest ? std::abs(size_of(variant)) : -1;
   });
+  all.spotlight = all.costs[&leading - variants.data()].scenario;
   Texts findings{variants.size() > 1 ? ranking_of(variants, writer, baseline, measured) : "",
                  writer.predicted(leading.changes),
                  writer.measured(changes, leading.changes, variants.size() > 1 || measured)};

@@ -9,7 +9,8 @@
 namespace heapline {
 
 double Figures::best(Metric metric) const {
-  return predicted.contains(metric) ? predicted.at(metric) : measured.at(metric).value;
+  if (predicted.contains(metric)) return predicted.at(metric);
+  return measured.contains(metric) ? measured.at(metric).value : 0;
 }
 
 bool Figures::is_near_zero(Metric metric) const {
@@ -56,13 +57,11 @@ Figures figures_of(const Observed& observed) {
 }
 
 void add_verdicts(Figures& figures, const Figures& whole, const std::vector<Metric>& metrics) {
-  const double accesses = wording::value_of(whole.predicted, Metric::loads) +
-                          wording::value_of(whole.predicted, Metric::stores);
   for (const Metric metric : metrics) {
     if (!figures.predicted.contains(metric) || !figures.measured.contains(metric)) continue;
     const Measured& measured = figures.measured.at(metric);
     const double tolerance = figures.tolerances[metric] =
-        tolerance_of(measured, spec_of(metric).kind == MetricKind::time ? 0 : accesses);
+        tolerance_of(measured, spec_of(metric).kind == MetricKind::time ? 0 : whole.accesses());
     figures.verdicts[metric] = judge(figures.predicted.at(metric), measured, tolerance);
   }
 }

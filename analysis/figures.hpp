@@ -25,8 +25,9 @@ struct Figures {
   MetricValues predicted_shares, measured_shares;
 
   [[nodiscard]] bool empty() const { return predicted.empty() && measured.empty(); }
-  // The prediction, or else the measurement. It has one of them.
+  // The prediction, or else the measurement; 0 if there is neither.
   [[nodiscard]] double best(Metric metric) const;
+  [[nodiscard]] double accesses() const { return best(Metric::loads) + best(Metric::stores); }
   // Whether both arms put it below the metric's floor, so that their agreeing says little.
   [[nodiscard]] bool is_near_zero(Metric metric) const;
   // How many tolerances apart the arms are. It has a verdict.

@@ -1,11 +1,10 @@
-#include "analysis/findings.hpp"
+#include "analysis/sentences.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/costs.hpp"
 #include "analysis/gates.hpp"
 #include "analysis/wording.hpp"
 
@@ -41,7 +40,7 @@ Texts warnings_on(const Assessment& all) {
 // The least and the most of one metric over a sweep.
 struct Range {
   Metric metric;
-  const AssessedScenario *at_low, *at_high;
+  const AssessedScenario* at_high;
   double low, high;
 
   [[nodiscard]] bool varies() const {
@@ -58,9 +57,8 @@ std::string range_finding(const Assessment& all, Part part, bool measured) {
       if (!(measured ? figures.measured.contains(metric) : figures.predicted.contains(metric)))
         continue;
       const double value = measured ? figures.measured.at(metric).value : figures.best(metric);
-      Range& range =
-          by_metric.emplace(metric, Range{metric, &own, &own, value, value}).first->second;
-      if (value < range.low) std::tie(range.low, range.at_low) = std::pair(value, &own);
+      Range& range = by_metric.emplace(metric, Range{metric, &own, value, value}).first->second;
+      range.low = std::min(range.low, value);
       if (value > range.high) std::tie(range.high, range.at_high) = std::pair(value, &own);
     }
   }
@@ -76,20 +74,21 @@ std::string range_finding(const Assessment& all, Part part, bool measured) {
   });
   ranges.resize(std::min(ranges.size(), most_ranges_named));
   Texts clauses;
-  std::string last_place;
-  for (const auto& range : ranges) {
-    const std::string& words = spec_of(range.metric).words;
-    if (!range.varies()) {
-      clauses.push_back(fmt::format("{} {}", amount(range.high), words));
-      continue;
-    }
-    const std::string place = " at " + range.at_high->label;
-    const bool has_share = range.low >= spec_of(range.metric).floor;
+  const AssessedScenario* last_named = nullptr;
+  for (const Range& range : ranges) {
+    const auto& [metric, at_high, low, high] = range;
+    const MetricSpec& spec = spec_of(metric);
+    const double accesses = (*at_high)[part].total.accesses();
+    const bool varies = range.varies();
+    Texts asides;
+    if (varies && low >= spec.floor) asides.push_back(wording::signed_percent(high / low - 1));
+    if (!varies && spec.kind == MetricKind::miss && accesses > 0)
+      asides.push_back(wording::percent(high / accesses) + " of its accesses");
+    if (varies && std::exchange(last_named, at_high) != at_high)
+      asides.push_back("most at " + at_high->label);
     clauses.push_back(
-        fmt::format("{} to {} {} ({}most{})", amount(range.low), amount(range.high), words,
-                    has_share ? wording::signed_percent(range.high / range.low - 1) + ", " : "",
-                    place == last_place ? " there too" : place));
-    last_place = place;
+        fmt::format("{}{} {}{}", varies ? amount(low) + " to " : "", amount(high), spec.words,
+                    asides.empty() ? "" : fmt::format(" ({})", fmt::join(asides, ", "))));
   }
   const std::string_view kernel =
       all.labels.mixes_kernels() ? "these kernels" : all.scenarios.front().scenario().kernel->name;
@@ -135,6 +134,7 @@ std::string model_match_of(const Assessment& all) {
 void add_findings(Assessment& all) {
   all.findings = warnings_on(all);
   all.model_match = model_match_of(all);
+  all.spotlight = all.scenarios.size() - 1;  // which is usually the largest
   Texts answer = rank_costs(all);
   if (answer.empty()) {
     for (const Part part : operation_parts) {
@@ -142,13 +142,12 @@ void add_findings(Assessment& all) {
       answer.push_back(predicted.empty() ? range_finding(all, part, true) : predicted);
     }
   }
-  // Of the scenario that the answer is about.
-  const std::size_t leading =
-      all.costs.empty() ? all.scenarios.size() - 1 : all.costs.front().scenario;
-  if (!all.scenarios.empty() && !all.scenarios[leading].sentences.empty() &&
-      all.scenarios[leading].is_sound) {
-    const AssessedScenario& own = all.scenarios[leading];
-    answer.push_back(fmt::format("Why, at {}: {}", own.label, own.sentences.front()));
+  if (!all.scenarios.empty()) {
+    // Without a baseline, the first sentence only counts the misses, and the second tells why.
+    const AssessedScenario& own = all.scenarios[all.spotlight];
+    const std::size_t why = own.baseline ? 0 : 1;
+    if (own.is_sound && why < own.sentences.size())
+      answer.push_back(fmt::format("The cause, for {}: {}", own.label, own.sentences[why]));
   }
   // Kernels are mixed to try the model, so its match is then what was asked.
   if (all.labels.mixes_kernels()) {

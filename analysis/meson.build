@@ -1,23 +1,6 @@
 analysis_deps = [record]
+analysis_files = run_command(sources_here, check: true).stdout().split()
 analysis = declare_dependency(
-  link_with: static_library(
-    'analysis',
-    files(
-      'assessment.cpp',
-      'benchmark_checks.cpp',
-      'causes.cpp',
-      'costs.cpp',
-      'figures.cpp',
-      'findings.cpp',
-      'gates.cpp',
-      'labels.cpp',
-      'matching.cpp',
-      'run_comparison.cpp',
-      'verdict.cpp',
-      'wording.cpp',
-    ),
-    dependencies: analysis_deps,
-    override_options: lightly_optimised,
-  ),
+  link_with: static_library('analysis', analysis_files, dependencies: analysis_deps, override_options: lightly_optimised),
   dependencies: analysis_deps,
 )

@@ -43,16 +43,6 @@ ArmFigures figures_in(const AssessedScenario& own, bool predicted, const Compari
   return found;
 }
 
-double accesses_of(const AssessedScenario& own) {
-  const Figures& figures = own.main().total;
-  double accesses = 0;
-  for (const Metric metric : {Metric::loads, Metric::stores}) {
-    if (figures.predicted.contains(metric) || figures.measured.contains(metric))
-      accesses += figures.best(metric);
-  }
-  return accesses;
-}
-
 std::string figures_text(const ComparedMetric& change) {
   return fmt::format("from {:.4g} to {:.4g}{}", change.a.value, change.b.value,
                      change.share ? " (" + wording::signed_percent(*change.share) + ")" : "");
@@ -99,7 +89,8 @@ class Comparer {
     const auto own = arms_of(a), other = arms_of(b);
     const bool shares_an_arm =
         (!own[0].empty() && !other[0].empty()) || (!own[1].empty() && !other[1].empty());
-    const double accesses = std::max(accesses_of(*a.scenario), accesses_of(*b.scenario));
+    const double accesses =
+        std::max(a.scenario->main().total.accesses(), b.scenario->main().total.accesses());
     ComparedPair pair{params_of_both(a, b), {}, {}};
     for (const auto& [i, j] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}}) {
       if (i != j && both_are_ours() && shares_an_arm) continue;

@@ -1,21 +1,6 @@
 calibration_deps = [driver, eigen]
+calibration_files = run_command(sources_here, check: true).stdout().split()
 calibration = declare_dependency(
-  link_with: static_library(
-    'calibration',
-    files(
-      'loops.cpp',
-      'model_fit.cpp',
-      'published_score.cpp',
-      'published_tables.cpp',
-      'scenario_text.cpp',
-      'scorecard.cpp',
-      'scorecard_report.cpp',
-      'speed_fit.cpp',
-      'suite.cpp',
-      'validation.cpp',
-    ),
-    dependencies: calibration_deps,
-    override_options: lightly_optimised,
-  ),
+  link_with: static_library('calibration', calibration_files, dependencies: calibration_deps, override_options: lightly_optimised),
   dependencies: calibration_deps,
 )

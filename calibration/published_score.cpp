@@ -1,4 +1,4 @@
-#include "calibration/published_score.hpp"
+#include "calibration/published_tables.hpp"
 
 #include <fmt/format.h>
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <nlohmann/json.hpp>
 #include <string_view>
 #include <vector>
 
+#include "analysis/assessment.hpp"
 #include "hwmodel/machine.hpp"
 #include "hwmodel/metric.hpp"
+#include "record/codec.hpp"
 
 namespace heapline {
 
@@ -27,5 +30,15 @@ inline constexpr std::uint8_t harness_step = 4, longest_harness = 160;
 inline constexpr std::string_view brooks_table = "ReadBarriersCachePressure";
 
 std::vector<PublishedTable> published_tables();
+
+struct PublishedScore {
+  Json json;  // "cells" has a row for each figure, and "targets" for each target
+  Standing standing;
+};
+
+// `all` has a scenario for each row of the tables. If any lacks its prediction, no target is
+// judged.
+PublishedScore score_published(const std::vector<PublishedTable>& tables, const Assessment& all);
+std::string published_table(const Json& score);
 
 }  // namespace heapline

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/assessment.hpp"
+#include "record/codec.hpp"
 
 namespace heapline {
 
@@ -57,5 +58,9 @@ Scorecard scorecard_of(const Assessment& all);
 
 // Whether more repeats would leave its score as it is.
 bool is_steady_enough(const ScenarioRecord& record);
+
+// "metrics" has a row for each.
+Json scorecard_json(const Scorecard& card, const Assessment& all);
+std::string scorecard_table(const Json& card);
 
 }  // namespace heapline

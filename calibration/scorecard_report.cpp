@@ -1,4 +1,4 @@
-#include "calibration/scorecard_report.hpp"
+#include "calibration/scorecard.hpp"
 
 #include <fmt/format.h>
 

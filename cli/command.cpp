@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "driver/plugins.hpp"
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 
 namespace heapline {
 namespace {

@@ -4,8 +4,7 @@
 
 #include "importers/report_text.hpp"
 #include "native/bench.hpp"
-#include "report/results_data.hpp"
-#include "report/results_text.hpp"
+#include "report/outputs.hpp"
 #include "support/text.hpp"
 
 namespace heapline {

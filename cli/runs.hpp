@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "driver/run_options.hpp"
+#include "driver/arms.hpp"
 #include "importers/imported_run.hpp"
 
 // What the commands that make or read runs have in common.

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "driver/pipeline.hpp"
-#include "driver/run_options.hpp"
 #include "support/spelling.hpp"
 
 namespace heapline {
@@ -11,6 +11,20 @@ namespace heapline {
 namespace native {
 class Bench;
 }
+
+struct RunOptions {
+  std::filesystem::path manifest;
+  std::string machine = "host";  // or several, with commas between
+  std::optional<CpuNumber> cpu;
+  std::vector<std::string> arms{"sim", "native"};
+  std::vector<std::string> counters{"auto"};
+  std::vector<std::string> overrides;
+  std::optional<std::filesystem::path> out;
+  bool force = false;
+  bool require_agreement = false;
+  std::optional<std::size_t> jobs;
+  std::optional<std::string> shard;
+};
 
 // The arms that a run uses, and the counter sources that were found to work.
 class Arms {
@@ -45,5 +59,9 @@ class Arms {
 Stage prediction_stage();
 void add_checked_prediction(ScenarioRecord& record, const sim::Prediction& prediction,
                             const Machine& machine);
+
+// The arms' stages, between one that predicts with causes and one that measures each instruction.
+// Gives each scenario of `run` an explanation for them to fill.
+Stages explaining_stages(Run& run, const Arms& arms, const RunOptions& options);
 
 }  // namespace heapline

@@ -1,4 +1,4 @@
-#include "driver/explaining.hpp"
+#include "driver/arms.hpp"
 
 #include <algorithm>
 

@@ -9,11 +9,10 @@
 #include "analysis/wording.hpp"
 #include "driver/digests.hpp"
 #include "driver/workers.hpp"
-#include "record/journal.hpp"
 #include "record/result_folder.hpp"
 #include "record/stored_run.hpp"
+#include "report/outputs.hpp"
 #include "report/page.hpp"
-#include "report/results_data.hpp"
 
 namespace heapline {
 namespace {

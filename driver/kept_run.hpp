@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/assessment.hpp"
+#include "driver/arms.hpp"
 #include "driver/pipeline.hpp"
-#include "driver/run_options.hpp"
 
 // Runs that go to a folder.
 namespace heapline {

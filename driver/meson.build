@@ -5,26 +5,8 @@ plugin_header = configure_file(
 )
 
 driver_deps = [importers, report, xxhash]
+driver_files = run_command(sources_here, check: true).stdout().split()
 driver = declare_dependency(
-  link_with: static_library(
-    'driver',
-    files(
-      'arms.cpp',
-      'digests.cpp',
-      'explaining.cpp',
-      'kept_run.cpp',
-      'manifest.cpp',
-      'pipeline.cpp',
-      'plugins.cpp',
-      'progress.cpp',
-      'run_plan.cpp',
-      'run_scenarios.cpp',
-      'shard.cpp',
-      'sweep.cpp',
-      'workers.cpp',
-    ),
-    dependencies: driver_deps,
-    override_options: lightly_optimised,
-  ),
+  link_with: static_library('driver', driver_files, dependencies: driver_deps, override_options: lightly_optimised),
   dependencies: driver_deps,
 )

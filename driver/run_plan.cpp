@@ -10,7 +10,7 @@
 #include "analysis/gates.hpp"
 #include "driver/digests.hpp"
 #include "driver/plugins.hpp"
-#include "driver/shard.hpp"
+#include "driver/run_scenarios.hpp"
 #include "driver/sweep.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "hwmodel/load_machine.hpp"
@@ -92,6 +92,13 @@ Run planned_run(std::vector<ScenarioRecord> scenarios, std::vector<Machine> mach
   provenance.sweep_id = sweep_id_of(run);
   arms.describe(run);
   return run;
+}
+
+Results run_scenarios(std::vector<ScenarioRecord> scenarios, std::vector<Machine> machines,
+                      const Arms& arms, std::size_t jobs) {
+  Run run = planned_run(std::move(scenarios), std::move(machines), arms);
+  complete(run, arms.stages(), jobs);
+  return assess(std::move(run));
 }
 
 RunPlan plan_run(const RunOptions& options) {

@@ -1,4 +1,4 @@
-#include "driver/shard.hpp"
+#include "driver/sweep.hpp"
 
 #include <fmt/core.h>
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "driver/manifest.hpp"
+#include "record/run.hpp"
 
 namespace heapline {
 
@@ -18,5 +19,12 @@ struct Sweep {
 // Throws an InputError if nothing is left that fits in `memory`.
 Sweep plan_sweep(const Manifest& as_written, const std::vector<std::string>& overrides,
                  Bytes memory);
+
+// From --shard's "I/N".
+Shard parse_shard(std::string_view text);
+
+// Keeps only the shard's scenarios. Shards differ in size by one at most. As far as that allows, a
+// scenario stays with its baseline, and with those that share its heap.
+void keep_shard(Run& run, Shard shard);
 
 }  // namespace heapline

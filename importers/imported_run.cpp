@@ -12,10 +12,13 @@
 namespace heapline::reports {
 namespace {
 
-bool is_stored_run(std::string_view text) {
-  text = trimmed(without_byte_order_mark(text));
-  return text.starts_with('{') && (text.find("\"scenarios\"") != std::string_view::npos ||
-                                   text.find("\"provenance\"") != std::string_view::npos);
+// A JSON file that is too damaged to tell is taken for one.
+bool is_stored_run(std::string_view text, const std::string& file) {
+  const auto has = [&](std::string_view word) { return text.find(word) != std::string_view::npos; };
+  if (trimmed(without_byte_order_mark(text)).starts_with('{') &&
+      (has("\"scenarios\"") || has("\"provenance\"")))
+    return true;
+  return file.ends_with(".json") && !mentions(text, "benchmark") && !has("\"event\"");
 }
 
 Run run_of(const CounterReport& report, const std::string& file, const ImportOptions& options) {
@@ -77,7 +80,7 @@ Run run_of(const CounterReport& report, const std::string& file, const ImportOpt
 }  // namespace
 
 Run run_in_text(std::string text, const std::string& file, const ImportOptions& options) {
-  if (is_stored_run(text)) return parse_run(text, file);
+  if (is_stored_run(text, file)) return parse_run(text, file);
   return run_of(read_counter_report(std::move(text), file, {.scope = options.scope}), file,
                 options);
 }
@@ -85,7 +88,7 @@ Run run_in_text(std::string text, const std::string& file, const ImportOptions& 
 Run run_in_file(const std::filesystem::path& path, const ImportOptions& options) {
   CompressedInput input(path);
   std::string text(input.next_block());
-  text += input.read_rest(is_stored_run(text) ? longest_results : longest_report);
+  text += input.read_rest(is_stored_run(text, input.name()) ? longest_results : longest_report);
   return run_in_text(std::move(text), input.name(), options);
 }
 

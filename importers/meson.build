@@ -1,28 +1,6 @@
 importers_deps = [record]
+importers_files = run_command(sources_here, check: true).stdout().split()
 importers = declare_dependency(
-  link_with: static_library(
-    'importers',
-    files(
-      'blob_trace.cpp',
-      'counter_report.cpp',
-      'event_metrics.cpp',
-      'event_name.cpp',
-      'google_benchmark.cpp',
-      'imported_run.cpp',
-      'jmh.cpp',
-      'jmh_json.cpp',
-      'json_fields.cpp',
-      'pcm.cpp',
-      'pcm_core.cpp',
-      'perf_csv.cpp',
-      'perf_json.cpp',
-      'perf_runs.cpp',
-      'perf_text.cpp',
-      'report_builder.cpp',
-      'report_text.cpp',
-    ),
-    dependencies: importers_deps,
-    override_options: lightly_optimised,
-  ),
+  link_with: static_library('importers', importers_files, dependencies: importers_deps, override_options: lightly_optimised),
   dependencies: importers_deps,
 )

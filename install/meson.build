@@ -15,7 +15,6 @@ headers += [
   'driver/arms.hpp',
   'driver/pipeline.hpp',
   'driver/progress.hpp',
-  'driver/run_options.hpp',
   'driver/run_scenarios.hpp',
   'driver/workers.hpp',
   'record/observation.hpp',

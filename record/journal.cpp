@@ -1,4 +1,4 @@
-#include "record/journal.hpp"
+#include "record/result_folder.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "record/merge.hpp"
+#include "record/stored_run.hpp"
 
 #include <fmt/format.h>
 

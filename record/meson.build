@@ -1,18 +1,6 @@
 record_deps = [json, native, sim]
+record_files = run_command(sources_here, check: true).stdout().split()
 record = declare_dependency(
-  link_with: static_library(
-    'record',
-    files(
-      'arm_output.cpp',
-      'codec.cpp',
-      'journal.cpp',
-      'merge.cpp',
-      'result_folder.cpp',
-      'run.cpp',
-      'stored_run.cpp',
-    ),
-    dependencies: record_deps,
-    override_options: lightly_optimised,
-  ),
+  link_with: static_library('record', record_files, dependencies: record_deps, override_options: lightly_optimised),
   dependencies: record_deps,
 )

@@ -12,8 +12,6 @@
 #include <system_error>
 #include <utility>
 
-#include "record/journal.hpp"
-
 namespace heapline {
 namespace {
 

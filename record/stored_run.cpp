@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "record/journal.hpp"
 #include "record/result_folder.hpp"
 #include "support/compressed_input.hpp"
 #include "support/json_input.hpp"

@@ -23,4 +23,9 @@ std::optional<StoredRun> read_stored_run(const std::filesystem::path& path);
 // From the text of a results file. Throws an InputError.
 Run parse_run(std::string_view text, const std::string& file);
 
+// Joins the shards of a sweep, or runs of one manifest with different --set. What is missing,
+// unfinished or doubled goes into the notes. Throws an InputError that names every run that does
+// not belong with the most of the others.
+Run merge_runs(std::vector<StoredRun> runs);
+
 }  // namespace heapline

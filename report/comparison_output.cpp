@@ -1,4 +1,4 @@
-#include "report/comparison_output.hpp"
+#include "report/outputs.hpp"
 
 #include <fmt/core.h>
 

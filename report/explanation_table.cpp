@@ -1,4 +1,4 @@
-#include "report/explanation_table.hpp"
+#include "report/outputs.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/causes.hpp"
+#include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 
 namespace heapline {

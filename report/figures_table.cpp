@@ -58,10 +58,10 @@ class FiguresTable {
       const auto measured = found_in(figures.measured, metric);
       // A total of the model's own code says little; a difference in it is a barrier's cost.
       if (metric == Metric::instructions && !are_differences_ && !measured) return true;
-      const double floor = metric == Metric::ns ? 0 : spec_of(metric).floor;
       return std::abs(wording::value_of(figures.predicted, metric)) < wording::negligible &&
-             (!measured || std::max(-measured->low, measured->high) < floor) &&
-             found_in(figures.verdicts, metric) != Verdict::differs;
+             (!measured || figures.is_near_zero(metric)) &&
+             found_in(figures.verdicts, metric) != Verdict::differs &&
+             !is_real(found_in(figures.effects, metric).value_or(Effect::negligible));
     });
     return metrics;
   }

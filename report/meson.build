@@ -22,26 +22,8 @@ page_text = configure_file(
 )
 
 report_deps = [analysis]
+report_files = run_command(sources_here, check: true).stdout().split()
 report = declare_dependency(
-  link_with: static_library(
-    'report',
-    files(
-      'comparison_output.cpp',
-      'document.cpp',
-      'explanation_table.cpp',
-      'figure_text.cpp',
-      'figures_table.cpp',
-      'heap_census.cpp',
-      'object_shapes.cpp',
-      'page.cpp',
-      'results_data.cpp',
-      'results_text.cpp',
-      'rows.cpp',
-      'text_table.cpp',
-    ),
-    page_text,
-    dependencies: report_deps,
-    override_options: lightly_optimised,
-  ),
+  link_with: static_library('report', report_files, page_text, dependencies: report_deps, override_options: lightly_optimised),
   dependencies: report_deps,
 )

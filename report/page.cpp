@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "report/object_shapes.hpp"
+#include "report/outputs.hpp"
 #include "report/page_text.hpp"
-#include "report/results_data.hpp"
 
 namespace heapline {
 namespace {

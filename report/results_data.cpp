@@ -1,4 +1,4 @@
-#include "report/results_data.hpp"
+#include "report/outputs.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,10 @@
-#include "report/results_text.hpp"
+#include "report/outputs.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "analysis/wording.hpp"
-#include "report/explanation_table.hpp"
 #include "report/figures_table.hpp"
 
 namespace heapline {

@@ -1,4 +1,4 @@
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,6 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "report/text_table.hpp"
 #include "support/csv.hpp"
 
 namespace heapline {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "record/codec.hpp"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -50,5 +52,8 @@ class TextTable {
 
 // With all that Markdown would act on escaped.
 std::string markdown_text(std::string_view text);
+
+std::string csv_of_rows(const Json& rows);
+std::string table_of_rows(const Json& rows);
 
 }  // namespace heapline

@@ -15,7 +15,7 @@
 #include "native/calibration/loop_timing.hpp"
 #include "native/calibration/prefetcher_tests.hpp"
 #include "record/result_folder.hpp"
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 #include "sim/time/pipeline.hpp"
 
 namespace heapline::commands::calibrate {

@@ -5,7 +5,7 @@
 
 #include "cli/command.hpp"
 #include "importers/blob_trace.hpp"
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 #include "support/spelling.hpp"
 
 namespace heapline::commands::codeheap {

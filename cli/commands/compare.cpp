@@ -2,7 +2,7 @@
 
 #include "cli/runs.hpp"
 #include "record/result_folder.hpp"
-#include "report/comparison_output.hpp"
+#include "report/outputs.hpp"
 #include "support/text.hpp"
 
 namespace heapline::commands::compare {
@@ -33,7 +33,7 @@ void add_flags(CLI::App& command, Options& options) {
   add_list_flag(command, "--where", "KEY=VALUE", options.where,
                 "Take only the scenarios and runs that have this value");
   add_list_flag(command, "--ignore", "KEY", options.ignored,
-                "Match entries that differ in this key, or in their `machine`")
+                "Match entries that differ in this key, or in their machine")
       ->delimiter(',');
   add_list_flag(command, "--rename", "THEIRS=OURS", options.renamed,
                 "A report's parameter, and the key that it stands for");

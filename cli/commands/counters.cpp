@@ -6,7 +6,6 @@
 #include "cli/runs.hpp"
 #include "importers/event_metrics.hpp"
 #include "report/figure_text.hpp"
-#include "report/rows.hpp"
 #include "report/text_table.hpp"
 #include "support/compressed_input.hpp"
 #include "support/text.hpp"

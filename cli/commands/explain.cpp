@@ -1,5 +1,5 @@
 #include "cli/runs.hpp"
-#include "driver/explaining.hpp"
+#include "driver/arms.hpp"
 #include "driver/kept_run.hpp"
 #include "driver/run_plan.hpp"
 #include "hwmodel/affinity.hpp"

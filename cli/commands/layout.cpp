@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/type_text.hpp"
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 #include "workload/scenario.hpp"
 
 namespace heapline::commands::layout {

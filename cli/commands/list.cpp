@@ -2,7 +2,7 @@
 
 #include "cli/command.hpp"
 #include "hwmodel/host_profile.hpp"
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 #include "workload/barriers/registry.hpp"
 #include "workload/kernels/registry.hpp"
 

@@ -6,7 +6,7 @@
 #include "hwmodel/load_machine.hpp"
 #include "hwmodel/machine_json.hpp"
 #include "hwmodel/traits.hpp"
-#include "report/rows.hpp"
+#include "report/text_table.hpp"
 
 namespace heapline::commands::machine {
 

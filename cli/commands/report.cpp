@@ -5,9 +5,8 @@
 
 #include "cli/runs.hpp"
 #include "driver/kept_run.hpp"
-#include "record/journal.hpp"
-#include "record/merge.hpp"
 #include "record/result_folder.hpp"
+#include "record/stored_run.hpp"
 #include "report/page.hpp"
 
 namespace heapline::commands::report {

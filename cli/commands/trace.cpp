@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "analysis/causes.hpp"
+#include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 #include "cli/command.hpp"
 #include "hwmodel/load_machine.hpp"

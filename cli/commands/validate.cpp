@@ -1,5 +1,5 @@
-#include "calibration/published_score.hpp"
-#include "calibration/scorecard_report.hpp"
+#include "calibration/published_tables.hpp"
+#include "calibration/scorecard.hpp"
 #include "calibration/validation.hpp"
 #include "cli/runs.hpp"
 #include "driver/kept_run.hpp"

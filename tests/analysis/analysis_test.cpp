@@ -2,18 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/agreement.hpp"
-#include "analysis/comparison.hpp"
-#include "analysis/differences.hpp"
-#include "analysis/expectation.hpp"
-#include "analysis/results_json.hpp"
-#include "analysis/results_table.hpp"
-#include "record/result_folder.hpp"
-#include "report/json_text.hpp"
-#include "support/toml_table.hpp"
-#include "tests/refusal.hpp"
+#include "record/arm_output.hpp"
+#include "report/outputs.hpp"
 #include "tests/scenarios.hpp"
-#include "tests/scratch_folder.hpp"
 #include "workload/kernels/registry.hpp"
 
 namespace heapline {
@@ -23,11 +14,11 @@ using ::testing::HasSubstr;
 
 TEST(Intervals, AreStudentsWidenedByDoubt) {
   // From a t table: 3.182 at three degrees of freedom. The standard error is 0.6455.
-  const Interval interval = interval_of({{11, 0.5}, {12, 0.5}, {13, 0.5}, {14, 0.5}});
+  const Interval interval = interval_of(std::array{11.0, 12.0, 13.0, 14.0}, 0.5);
   EXPECT_DOUBLE_EQ(interval.value, 12.5);
   EXPECT_NEAR(interval.high, 12.5 + 3.182 * 0.6455 + 0.5, 0.001);
   EXPECT_NEAR(interval.low, 12.5 - 3.182 * 0.6455 - 0.5, 0.001);
-  EXPECT_EQ(interval_of({{0}, {0}, {1}}).low, 0);
+  EXPECT_EQ(interval_of(std::array{0.0, 0.0, 1.0}, 0).low, 0);
 }
 
 TEST(Intervals, OfADifferenceAddInQuadrature) {
@@ -35,7 +26,17 @@ TEST(Intervals, OfADifferenceAddInQuadrature) {
   EXPECT_EQ(std::tuple(difference.value, difference.low, difference.high), std::tuple(2, -3, 7));
 }
 
+TEST(Effects, GoByTheIntervalAndTheFloor) {
+  EXPECT_EQ(effect_of({0.05, 0.01, 0.09}, 0.1), Effect::negligible) << "though it is not zero";
+  EXPECT_EQ(effect_of({0.1, 0.01, 0.19}, 0.1), Effect::more);
+  EXPECT_EQ(effect_of({-0.1, -0.19, -0.01}, 0.1), Effect::less);
+  EXPECT_EQ(effect_of({0.4, -0.01, 0.8}, 0.1), Effect::unsettled);
+}
+
 TEST(Verdicts, AreAnEquivalenceTest) {
+  const auto judge = [](double predicted, const Interval& measured, double accesses) {
+    return heapline::judge(predicted, measured, tolerance_of(measured, accesses));
+  };
   EXPECT_EQ(judge(4.2, {4, 3.9, 4.1}, 6), Verdict::agrees);
   EXPECT_EQ(judge(4, {4, 3, 5}, 6), Verdict::inconclusive)
       << "the prediction merely lies in the interval";
@@ -46,40 +47,47 @@ TEST(Verdicts, AreAnEquivalenceTest) {
 }
 
 // Both arms' output, made up: `predicted` L1 misses, and each repeat's reading of `metric`.
-ScenarioResult made_up(const char* barrier, double predicted,
-                       const std::vector<native::Reading>& repeats,
-                       Metric metric = Metric::l1d_misses) {
-  ScenarioResult result{testing::scenario_of(read_cache_pressure_kernel, {{"barrier", barrier}})};
-  MetricValues& metrics = result.prediction.emplace().mutator.metrics;
-  for (std::size_t each = 0; each < static_cast<std::size_t>(Metric::ns); ++each)
-    metrics[static_cast<Metric>(each)] = 0;
-  metrics[Metric::loads] = 6;
-  metrics[metric] = predicted;
-  native::Measurement& measurement = result.measurement.emplace();
-  measurement.counted.push_back({"perf", {}});
-  for (const native::Reading& reading : repeats) {
-    measurement.counted[0].repeats.push_back(
-        {{{metric, reading}}, {{Metric::l2_misses, "no such event"}}, {}});
-    measurement.timings.push_back({.ns = 5, .cpu_share = 1});
+struct MadeUp {
+  MadeUp(const char* barrier, double predicted, const std::vector<native::Reading>& repeats,
+         Metric metric = Metric::l1d_misses)
+      : scenario(testing::scenario_of(read_cache_pressure_kernel, {{"barrier", barrier}})) {
+    MetricValues& metrics = prediction.mutator.metrics;
+    for (std::size_t each = 0; each < static_cast<std::size_t>(Metric::ns); ++each)
+      metrics[static_cast<Metric>(each)] = 0;
+    metrics[Metric::loads] = 6;
+    metrics[metric] = predicted;
+    measurement.counted.push_back({"perf", {}});
+    for (const native::Reading& reading : repeats) {
+      measurement.counted[0].repeats.push_back(
+          {{{metric, reading}}, {{Metric::l2_misses, "no such event"}}, {}});
+      measurement.timings.push_back({.ns = 5, .cpu_share = 1});
+    }
   }
-  return result;
+
+  Scenario scenario;
+  sim::Prediction prediction;
+  native::Measurement measurement;
+  std::vector<Expectation> expectations;
+};
+
+Assessment assessed(const std::vector<MadeUp>& scenarios, bool requires_agreement = false) {
+  heapline::Run run{{testing::plain_machine()}};
+  run.provenance.measured_on = run.machines.front();
+  run.provenance.baseline.value = "none";
+  run.provenance.requires_agreement = requires_agreement;
+  for (const MadeUp& made : scenarios) {
+    ScenarioRecord& record = run.scenarios.emplace_back(ScenarioRecord{made.scenario});
+    add_prediction(record, made.prediction);
+    add_measurement(record, made.measurement);
+    record.expectations = made.expectations;
+  }
+  return assess(run);
 }
 
-ScenarioResult compared(ScenarioResult result) {
-  compare_arms(result);
-  return result;
-}
+const std::vector<native::Reading> fours{{4}, {4}, {4}};
 
-Results results_of(std::vector<ScenarioResult> scenarios) {
-  Results results{testing::plain_machine(), {}, {}, std::move(scenarios)};
-  results.provenance.measured_on = results.machine;
-  subtract_baselines(results.scenarios, {.value = "none"});
-  return results;
-}
-
-TEST(Comparison, GivesEachBarrierItsDifferenceAndLeavesOutWhatWasNotMeasured) {
-  const auto json = to_json(results_of({compared(made_up("none", 4, {{4}, {4}, {4}})),
-                                        compared(made_up("brooks", 4.5, {{6}, {6}, {6}}))}));
+TEST(Assessment, GivesEachBarrierItsDifferenceAndLeavesOutWhatWasNotMeasured) {
+  const auto json = results_json(assessed({{"none", 4, fours}, {"brooks", 4.5, {{6}, {6}, {6}}}}));
   const auto& brooks = json["scenarios"][1];
   EXPECT_EQ(json["scenarios"][0]["verdict"]["l1d_misses"], "agrees");
   EXPECT_FALSE(json["scenarios"][0].contains("minus_baseline"));
@@ -87,54 +95,45 @@ TEST(Comparison, GivesEachBarrierItsDifferenceAndLeavesOutWhatWasNotMeasured) {
   EXPECT_EQ(brooks["minus_baseline"]["predicted"]["l1d_misses"], 0.5);
   EXPECT_EQ(brooks["minus_baseline"]["measured"]["l1d_misses"]["value"], 2);
   EXPECT_EQ(brooks["minus_baseline"]["verdict"]["l1d_misses"], "differs");
+  EXPECT_EQ(brooks["minus_baseline"]["effect"]["l1d_misses"], "more");
   EXPECT_FALSE(brooks["measured"].contains("l2_misses"));
   EXPECT_EQ(brooks["absent"]["measured"]["l2_misses"], "no such event");
 }
 
-TEST(Comparison, SetsDisturbedRepeatsAsideOnlyIfEnoughRemain) {
+TEST(Samples, ThatWereDisturbedAreSetAsideOnlyIfEnoughRemain) {
   const auto measured = [](const std::vector<native::Reading>& repeats) {
-    return compared(made_up("none", 4, repeats))
-        .mutator.total.measured.at(Metric::l1d_misses)
-        .value;
+    return results_json(assessed({{"none", 4, repeats}}))["scenarios"][0]["measured"]["l1d_misses"];
   };
-  EXPECT_EQ(measured({{4}, {4}, {4}, {8, 0, true}}), 4);
-  EXPECT_EQ(measured({{4}, {4}, {8, 0, true}, {8, 0, true}}), 6);
+  const Json mostly_calm = measured({{4}, {4}, {4}, {8, 0, true}});
+  EXPECT_EQ(mostly_calm["value"], 4);
+  EXPECT_EQ(mostly_calm["set_aside"], Json::array({8}));
+  EXPECT_EQ(measured({{4}, {4}, {8, 0, true}, {8, 0, true}})["value"], 6);
 }
 
-TEST(Comparison, GivesNoVerdictOnPagesThatWereNotObtained) {
-  ScenarioResult result = made_up("none", 4, {{4}, {4}, {4}});
-  result.scenario.parameters.set("pages", "2m");
-  result.measurement->huge_page_share = 0.25;
-  compare_arms(result);
-  EXPECT_TRUE(result.mutator.total.verdicts.empty());
-  EXPECT_THAT(result.notes.at(0), HasSubstr("only 25% of the heap got 2 MiB pages"));
-}
-
-TEST(Comparison, TakesNoDifferenceAndChecksNoBoundOnPagesThatWereNotObtained) {
+TEST(Assessment, JudgesNothingOnPagesThatWereNotObtained) {
   const auto on_small_pages = [](const char* barrier) {
-    ScenarioResult result = made_up(barrier, 4, {{4}, {4}, {4}});
-    result.scenario.parameters.set("pages", "2m");
-    result.measurement->huge_page_share = 0;
-    return compared(result);
+    MadeUp made(barrier, 4, fours);
+    made.scenario.parameters.set("pages", "2m");
+    made.measurement.huge_page_share = 0.25;
+    made.expectations = {{Bound{.metric = Metric::l1d_misses, .of_measured = true, .high = 5}}};
+    return made;
   };
-  const Results results = results_of({on_small_pages("none"), on_small_pages("brooks")});
-  EXPECT_TRUE(results.scenarios[1].minus_baseline.measured.empty());
-  Expectation bound;
-  bound.metric = Metric::l1d_misses;
-  bound.of_measured = true;
-  bound.high = 5;
-  EXPECT_EQ(bound.check(results.scenarios[1], results).outcome,
-            CheckedExpectation::Outcome::skipped);
-  EXPECT_EQ(to_json(results)["scenarios"][1]["native"]["got_its_pages"], false);
-  EXPECT_THAT(results_table(results, false), HasSubstr("4.00 to 4.00  wrong pages"));
+  const Assessment all = assessed({on_small_pages("none"), on_small_pages("brooks")});
+  const AssessedScenario& brooks = all.scenarios[1];
+  EXPECT_TRUE(brooks.mutator.total.verdicts.empty());
+  EXPECT_THAT(brooks.notes.at(0), HasSubstr("only 25% of the heap got 2 MiB pages"));
+  EXPECT_TRUE(brooks.mutator.minus_baseline.measured.empty());
+  EXPECT_EQ(brooks.expectations.at(0).outcome, Outcome::skipped);
+  EXPECT_EQ(results_json(all)["scenarios"][1]["native"]["got_its_pages"], false);
+  EXPECT_THAT(results_text(all, {.details = true}), HasSubstr("4.00 to 4.00  wrong pages"));
 }
 
-TEST(Comparison, NotesABaselineThatHadAnotherMixOfCollections) {
+TEST(Assessment, NotesABaselineThatHadAnotherMixOfCollections) {
   const auto notes = [](CollectionCounts base, CollectionCounts own) {
-    std::vector both{made_up("none", 4, {{4}, {4}, {4}}), made_up("g1", 4, {{4}, {4}, {4}})};
-    both[0].prediction->collections = base;
-    both[1].prediction->collections = own;
-    return results_of(both).scenarios[1].notes;
+    std::vector<MadeUp> both{{"none", 4, fours}, {"g1", 4, fours}};
+    both[0].prediction.collections = base;
+    both[1].prediction.collections = own;
+    return assessed(both).scenarios[1].notes;
   };
   EXPECT_THAT(notes({3, 0}, {2, 1}).at(0),
               HasSubstr("over 2 young and 1 full collections, and its baseline over 3 and 0"));
@@ -145,40 +144,38 @@ TEST(Comparison, NotesABaselineThatHadAnotherMixOfCollections) {
 
 TEST(Table, ShowsPredictedTimeWithAVerdictThatOwesNothingToTheAccesses) {
   const auto table = [](double predicted) {
-    ScenarioResult result = made_up("none", 4, {{4}, {4}, {4}});
-    MetricValues& metrics = result.prediction->mutator.metrics;
+    MadeUp made("none", 4, fours);
+    MetricValues& metrics = made.prediction.mutator.metrics;
     metrics[Metric::loads] = 600;
     metrics[Metric::ns] = predicted;
     metrics[Metric::instruction_ns] = 1;
     metrics[Metric::cache_ns] = predicted - 1;
-    return results_table(results_of({compared(result)}), false);
+    return results_text(assessed({made}), {.details = true});
   };
   using ::testing::ContainsRegex;
   EXPECT_THAT(table(5.25), ContainsRegex("\nns +5.25 +5.00 +5.00 to 5.00 +agrees"));
   EXPECT_THAT(table(7), ContainsRegex("\nns +7.00 +5.00 +5.00 to 5.00 +differs"));
-  EXPECT_THAT(table(7), ContainsRegex("ns +instruction_ns +cache_ns\n7.00 +1.00 +6.00"));
+  EXPECT_THAT(table(7), ContainsRegex("ns +instruction_ns +cache_ns.*\n7.00 +1.00 +6.00"));
 }
 
-TEST(Comparison, FailsIfTheChecksumsDiffer) {
-  ScenarioResult result = made_up("none", 4, {{4}, {4}, {4}});
-  result.measurement->checksum = Checksum{0, 1};
-  EXPECT_TRUE(compared(result).failed());
+TEST(Assessment, FailsIfTheChecksumsDiffer) {
+  MadeUp made("none", 4, fours);
+  made.measurement.checksum = Checksum{0, 1};
+  EXPECT_EQ(assessed({made}).standing, Standing::failed);
 }
 
 TEST(Agreement, NeverPassesAnInconclusiveVerdict) {
   const auto gated = [](const std::vector<native::Reading>& repeats) {
-    ScenarioResult result = compared(made_up("none", 4, repeats));
-    require_agreement(result);
-    return std::pair{result.failed(), !result.skips.empty()};
+    return assessed({{"none", 4, repeats}}, true).standing;
   };
-  EXPECT_EQ(gated({{4}, {4}, {4}}), std::pair(false, false));
-  EXPECT_EQ(gated({{3}, {4}, {5}}), std::pair(false, true));
-  EXPECT_EQ(gated({{6}, {6}, {6}}), std::pair(true, false));
+  EXPECT_EQ(gated(fours), Standing::passed);
+  EXPECT_EQ(gated({{3}, {4}, {5}}), Standing::not_judged);
+  EXPECT_EQ(gated({{6}, {6}, {6}}), Standing::failed);
 }
 
 TEST(Table, ShowsLoadMissesWhereCountersGiveOnlyThose) {
-  const std::string table = results_table(
-      results_of({compared(made_up("none", 4, {{4}, {4}, {4}}, Metric::l1d_load_misses))}), false);
+  const std::string table =
+      results_text(assessed({{"none", 4, fours, Metric::l1d_load_misses}}), {});
   EXPECT_THAT(table, ::testing::ContainsRegex("l1d_load_misses +4.00 +4.00 +4.00 to 4.00 +agrees"));
   EXPECT_THAT(table, HasSubstr("l2_misses not measured: no such event"));
 }
@@ -187,25 +184,6 @@ TEST(Csv, KeepsTextAsTextAndLeavesGapsEmpty) {
   const auto rows = nlohmann::ordered_json::parse(
       R"([{"a": "=1+1", "b": {"c": -1.5}}, {"a": "x,\"y\"", "d": 2}])");
   EXPECT_EQ(csv_of_rows(rows), "a,b.c,d\n'=1+1,-1.5,\n\"x,\"\"y\"\"\",,2\n");
-}
-
-TEST(ResultFolders, NeverLoseAnEarlierRun) {
-  const testing::ScratchFolder scratch;
-  const ResultFolder first(scratch.path(), false);
-  const ResultFolder racing(scratch.path(), false);
-  EXPECT_EQ(first.store("one").filename(), "results.json");
-  EXPECT_EQ(racing.store("two").filename(), "results-2.json");
-  EXPECT_THAT(testing::refusal([&] { ResultFolder(scratch.path(), false); }), HasSubstr("--force"));
-  EXPECT_EQ(read_text_file(scratch.path() / "results.json", 1_KiB), "one");
-  EXPECT_EQ(read_text_file(ResultFolder(scratch.path(), true).store("three"), 1_KiB), "three");
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path()), {}), 2)
-      << "no draft is left";
-
-  const auto fresh = [&] {
-    return ResultFolder::fresh(scratch.path(), "run").store("").parent_path().filename();
-  };
-  EXPECT_EQ(fresh(), "run");
-  EXPECT_EQ(fresh(), "run-2");
 }
 
 }  // namespace

@@ -3,10 +3,14 @@ test(
   executable(
     'analysis_test',
     files('analysis_test.cpp'),
-    dependencies: [calibration, test_deps],
+    dependencies: [report, test_deps],
     override_options: lightly_optimised,
   ),
   env: test_env,
   suite: ['unit', 'sanitized'],
   timeout: 300,
 )
+
+foreach name : ['answer', 'gates']
+  test(name, python, args: [files(name + '_test.py'), heapline, meson.project_source_root()], suite: 'unit', timeout: 300)
+endforeach

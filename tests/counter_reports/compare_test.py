@@ -49,7 +49,7 @@ class TwoRuns(CompareCase):
             self.file(f'l1d = {{ size = "{size}KiB", ways = 8 }}\n', "machine.toml")
             self.heapline("run", "m.toml", "--arms", "sim", "--machine", "machine.toml", "--out", f"run{size}")
         self.heapline("compare", "run32", "run32/results.json", "--threshold", "0")
-        done = self.heapline("compare", "run32", "run128", "--threshold", "5%", status=1)
+        done = self.heapline("compare", "run32", "run128", "--threshold", "5%", "--ignore", "machine", status=1)
         self.assertIn("FAILED bytes=65536 l1d_misses", done.stderr)
         self.assertNotIn("bytes=4096", done.stderr)
         self.assertRegex(done.stdout, r"l1d_misses +0\.(49|50)\d* +0 +-100.0% +differs")
@@ -89,7 +89,7 @@ class TwoRuns(CompareCase):
     def test_a_counter_that_stops_counting_fails_the_threshold(self):
         counts = "9000,,instructions,100,100.00\n{},,mem_load_retired.l1_miss,100,100.00\n"
         sides = counts.format(5000), counts.format("<not counted>"), "--operations", "1000", "--threshold", "5"
-        self.assertIn("l1d_load_misses: B did not count it", self.compare(*sides, status=1).stderr)
+        self.assertIn("B lacks measured l1d_load_misses", self.compare(*sides, status=1).stderr)
         self.compare(*sides, "--metric", "instructions")
 
     def test_damaged_results_are_refused(self):

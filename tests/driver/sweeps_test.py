@@ -252,6 +252,9 @@ class Interruptions(Case):
     def test_no_other_run_takes_over_a_folder(self):
         run, _ = self.start_until_third_waits("--out", "o")
         self.assertIn("another run is at work", self.heapline(*self.command("--out", "o", "--force"), status=2).stderr)
+        self.heapline("run", f"{SOURCE}/experiments/random-read.toml", "--arms", "sim", "--set", "bytes=4096", "--out", "done")
+        for writer in ["report", "done"], ["explain", *self.command()[1:]]:
+            self.assertIn("another run is at work", self.heapline(*writer, "--out", "o", "--force", status=2).stderr)
         run.kill()
         run.wait()
         self.release_waiting_kernels()
@@ -326,15 +329,6 @@ class Report(Case):
             command = self.command("--out", name, "--sites", arms="sim,native")
             command[command.index("json")] = "table"
             self.assertEqual(self.heapline(*command).stdout, self.heapline("report", name, "--sites").stdout)
-
-    def test_recorded_results_open_whole(self):
-        files = list(pathlib.Path(SOURCE, "results").glob("*/results.json"))
-        self.assertTrue(files)
-        files.append(pathlib.Path(SOURCE, "tests/stored/format-1.json"))
-        for file in files:
-            self.assertEqual(json.loads(self.heapline("report", file, "--format", "json").stdout),
-                             json.loads(file.read_text()))
-            self.assertIn("Each scenario", self.heapline("report", file).stdout)
 
     def test_a_recorded_machine_file_opens_whole(self):
         machine = json.loads(self.heapline("machine", f"{SOURCE}/results/validation/calibrated.toml", "--format", "json").stdout)

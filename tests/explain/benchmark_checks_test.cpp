@@ -4,7 +4,6 @@
 
 #include <random>
 
-#include "record/run.hpp"
 #include "sim/period_finder.hpp"
 #include "tests/scenarios.hpp"
 #include "workload/kernels/registry.hpp"
@@ -20,9 +19,10 @@ using testing::scenario_of;
 std::vector<std::string> checks_failed_by(Scenario scenario,
                                           const Machine& machine = plain_machine()) {
   scenario.operations = scenario.operations.value_or(50'000);
-  const ScenarioResult result{scenario, sim::predict(scenario, machine)};
   std::vector<std::string> names;
-  for (const BenchmarkCheck& check : benchmark_checks(result, machine)) names.push_back(check.name);
+  for (const BenchmarkCheck& check :
+       benchmark_checks(scenario, sim::predict(scenario, machine), machine))
+    names.push_back(check.name);
   return names;
 }
 
@@ -96,10 +96,6 @@ TEST(BenchmarkChecks, GoByTheLinesThatAWarmUpReallyLeftCold) {
   Scenario cycles = scenario_of(nmethod_patching_kernel, {{"methods", 200U}, {"barrier", "g1"}});
   cycles.warmup = cycles.operations = 4;
   EXPECT_THAT(checks_failed_by(cycles), ::testing::Not(::testing::Contains("unsteady")));
-}
-
-TEST(BenchmarkChecks, NeedAPrediction) {
-  EXPECT_THAT(benchmark_checks({cube(256, "low")}, plain_machine()), IsEmpty());
 }
 
 }  // namespace

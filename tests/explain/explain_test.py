@@ -153,7 +153,7 @@ class Explain(unittest.TestCase):
         listed = json.loads(subprocess.check_output([HEAPLINE, "list", "--format", "json"]))
         for kernel in {each["name"] for each in listed["kernels"]} - {"heap-dump"}:
             table = self.output(manifest(kernel, 1, 2))
-            self.assertRegex(table, r"(?s)^== \S+\n\n- .*Misses by site.*Misses by class.*Miss-ratio curve.*x86 listing", kernel)
+            self.assertRegex(table, r"(?s)^For .*\n== \S+\n\n- .*Misses by site.*Misses by class.*Miss-ratio curve.*x86 listing", kernel)
             self.assertNotRegex(table, r"\b(nan|inf)\b")
 
     def test_the_benchmark_is_checked(self):

@@ -1,6 +1,8 @@
 #include <cmath>
 
-#include "importers/side_by_side.hpp"
+#include "analysis/run_comparison.hpp"
+#include "importers/imported_run.hpp"
+#include "report/outputs.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace heapline::reports {
@@ -13,11 +15,9 @@ void require_sound(const Interval& interval) {
                    "a value lies in its interval");
 }
 
-Side checked_side(std::string_view text) {
-  if (is_stored_run(text)) return side_of_stored_run(text, "run");
+void check_report(std::string_view text, CpuFamily family) {
   const CounterReport report =
       read_counter_report(std::string(text), "report", {.each_interval = text.size() % 2 == 0});
-  const auto family = static_cast<CpuFamily>(text.size() % 6);
   for (const CounterRun& run : report.runs) {
     for (const EventCount& count : run.events) {
       testing::require(count.value.has_value() == count.missing.empty(),
@@ -29,7 +29,6 @@ Side checked_side(std::string_view text) {
       testing::require(sum.value >= 0, "no metric is negative");
     }
   }
-  return side_of_report(report, "report", family, 1000);
 }
 
 }  // namespace
@@ -38,8 +37,12 @@ Side checked_side(std::string_view text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace heapline;
   try {
-    const reports::Side side = reports::checked_side(testing::as_text(bytes, size));
-    reports::set_side_by_side(side, side, {});
+    const std::string text(testing::as_text(bytes, size));
+    const auto family = static_cast<reports::CpuFamily>(size % 6);
+    const Side side{"file", assess(reports::run_in_text(text, "file", {family, 1000}))};
+    results_text(side.assessment, {.details = true, .sites = true});
+    compare_runs(side, side, {});
+    reports::check_report(text, family);
   } catch (const InputError&) {
     return 0;
   }

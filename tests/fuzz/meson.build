@@ -4,15 +4,7 @@ endif
 
 # Each target compiles just the code that it reaches, so that the rest need not be instrumented.
 fuzzed_sources = {
-  'counter_reports': [
-    
-    files(
-      '../../analysis/interval.cpp',
-      '../../hwmodel/metric.cpp',
-      '../../native/counters/event_table.cpp',
-      '../../native/counters/pcm_output.cpp',
-    ),
-  ],
+  'counter_reports': [],
   'dumps': [dump_sources, files('../../workload/heap/layout.cpp')],
   'sizes': [],
   'traces': files('../../sim/trace/trace_parser.cpp'),
@@ -27,12 +19,22 @@ fuzz_settings = {
   'build_by_default': false,
 }
 fuzzed_support = static_library('fuzzed_support', support_sources, kwargs: fuzz_settings)
+fuzzed_readers = []
+foreach folder, names : {'report': report_files, 'importers': importers_files, 'analysis': analysis_files, 'record': record_files}
+  sources = []
+  foreach name : names
+    sources += files('../..' / folder / name)
+  endforeach
+  sources += folder == 'report' ? [page_text] : []
+  fuzzed_readers += static_library('fuzzed_' + folder, sources, kwargs: fuzz_settings + {'dependencies': record_deps})
+endforeach
 foreach name, sources : fuzzed_sources
+  is_above_the_arms = name == 'counter_reports'
   executable(
     'fuzz_' + name,
     'fuzz_' + name + '.cpp',
     sources,
-    link_with: fuzzed_support,
+    link_with: [is_above_the_arms ? fuzzed_readers : [], fuzzed_support],
     link_args: fuzz_flags,
     kwargs: fuzz_settings,
   )

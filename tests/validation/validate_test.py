@@ -66,8 +66,8 @@ class Commands(unittest.TestCase):
     def test_report_shows_each_kernel_of_a_validation(self):
         self.store_stand_in_measurements()
         table = self.heapline("report", "stored.json", "--html", "page.html").stdout
-        self.assertIn("random-read: figures", table)
-        self.assertIn("pointer-chase: figures", table)
+        self.assertIn("\nrandom-read bytes=2MiB ", table)
+        self.assertIn("\npointer-chase bytes=2MiB ", table)
 
     def test_a_run_without_measurements_is_refused(self):
         self.simulated_run("random-read")

@@ -1,14 +1,18 @@
 #include <gmock/gmock.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "analysis/comparison.hpp"
 #include "calibration/model_fit.hpp"
-#include "calibration/published_score.hpp"
+#include "calibration/published_tables.hpp"
 #include "calibration/scenario_text.hpp"
-#include "calibration/scorecard_report.hpp"
+#include "calibration/scorecard.hpp"
 #include "calibration/suite.hpp"
+#include "calibration/validation.hpp"
+#include "driver/kept_run.hpp"
+#include "driver/workers.hpp"
 #include "hwmodel/load_machine.hpp"
 #include "hwmodel/machine_toml.hpp"
 #include "hwmodel/traits.hpp"
@@ -85,92 +89,147 @@ TEST(Suite, HasEveryBarrierAndEveryKernelThatNeedsNoFile) {
 }
 
 // Rows whose times are the published ones, with a harness of 10 steps taken off.
-std::vector<PredictedTable> as_if_predicted() {
-  std::vector<PredictedTable> tables;
-  for (PublishedTable& table : published_tables()) {
-    PredictedTable& predictions = tables.emplace_back(PredictedTable{std::move(table), {}});
-    for (const auto& row : predictions.table.rows) {
-      predictions.rows.push_back({row.figures, {}, {}, {}});
-      for (int step = 0; step < 20; ++step) {
-        predictions.rows.back().times.push_back(row.figures.at(Metric::ns) + 0.1 * (step - 10));
-      }
+heapline::Run as_if_predicted(const std::vector<PublishedTable>& tables) {
+  heapline::Run run = plan_published(tables).run;
+  auto record = run.scenarios.begin();
+  for (const PublishedTable& table : tables) {
+    for (const auto& row : table.rows) {
+      record->parts.mutator.total.predicted = row.figures;
+      for (int step = 0; step < 20; ++step)
+        record->ns_with_harness.push_back(row.figures.at(Metric::ns) + 0.1 * (step - 10));
+      ++record;
     }
   }
-  return tables;
+  return run;
 }
 
-TEST(PublishedScore, FitsTheHarnessAndPassesOnlyOnAllRows) {
-  std::vector<PredictedTable> tables = as_if_predicted();
-  const auto score = published_json(tables);
-  EXPECT_EQ(score["passes"], true);
-  EXPECT_EQ(score["targets"][2]["error"], 0);
-  tables.back().rows.back().obstacle = "no memory";
-  EXPECT_EQ(published_json(tables)["passes"], false);
+TEST(PublishedScore, FitsTheHarnessAndJudgesOnlyAllRows) {
+  const std::vector<PublishedTable> tables = published_tables();
+  const auto run = as_if_predicted(tables);
+  const PublishedScore whole = score_published(tables, assess(run));
+  EXPECT_EQ(whole.standing, Standing::passed);
+  EXPECT_EQ(whole.json["targets"][2]["error"], 0);
+  for (std::size_t row = 0; row < run.scenarios.size(); ++row) {
+    auto partial = run;
+    partial.scenarios[row] = {.scenario = run.scenarios[row].scenario, .failures = {"was killed"}};
+    const PublishedScore score = score_published(tables, assess(partial));
+    EXPECT_EQ(score.standing, Standing::not_judged);
+    const std::string text = published_table(score.json);
+    EXPECT_THAT(text,
+                ::testing::ContainsRegex("^No target can be judged.*\nnot scored: .*: was killed"));
+    EXPECT_THAT(text, ::testing::Not(::testing::ContainsRegex(" (met|missed)\n")));
+  }
 }
 
-std::vector<ScenarioResult> predictions_on(const Machine& machine) {
-  std::vector<ScenarioResult> results;
+heapline::Run predictions_on(const Machine& machine) {
+  heapline::Run run{{machine}};
   for (const char* bytes : {"16KiB", "48KiB", "96KiB", "192KiB", "384KiB", "1MiB", "2MiB"}) {
-    ScenarioResult result{scenario_from_text(std::string("random-read bytes=") + bytes)};
-    result.scenario.warmup = result.scenario.operations = 30'000;
-    result.prediction = sim::predict(result.scenario, machine);
-    compare_arms(result);
-    results.push_back(result);
+    ScenarioRecord record{scenario_from_text(std::string("random-read bytes=") + bytes)};
+    record.scenario.warmup = record.scenario.operations = 30'000;
+    add_checked_prediction(record, sim::predict(record.scenario, machine), machine);
+    run.scenarios.push_back(record);
   }
-  return results;
+  return run;
 }
 
-// Stand-ins for measurements: a model's own figures, each off by a share and with a spread.
-std::vector<ScenarioResult> as_if_measured(std::vector<ScenarioResult> results, double off,
-                                           double spread) {
-  for (ScenarioResult& result : results) {
-    for (Figures* figures : {&result.mutator.total, &result.mutator.sites.at("element")}) {
-      for (const Metric metric : {Metric::l1d_misses, Metric::l2_misses, Metric::page_walks}) {
-        const double value = figures->predicted.at(metric) * (1 + off);
-        figures->measured[metric] = {
-            {value, value * (1 - 2 * spread), value * (1 + 2 * spread), value * spread}, "test"};
-      }
+// Stand-ins for measurements: the figures of `truth`, each off by a share and with a spread.
+heapline::Run as_if_measured(heapline::Run run, const heapline::Run& truth, double off,
+                             double spread) {
+  run.scenarios.resize(truth.scenarios.size());
+  for (std::size_t i = 0; i < run.scenarios.size(); ++i) {
+    Observations& part = run.scenarios[i].parts.mutator;
+    for (const Metric metric : {Metric::l1d_misses, Metric::l2_misses, Metric::page_walks}) {
+      const double value = truth.scenarios[i].parts.mutator.total.predicted.at(metric) * (1 + off);
+      const Observation seen{
+          .source = "test",
+          .summary = {value, value * (1 - 2 * spread), value * (1 + 2 * spread), value * spread}};
+      part.total.add(metric, seen);
+      part.sites.at("element").add(metric, seen);
     }
   }
-  return results;
+  return run;
 }
 
 TEST(Scorecard, PassesTheRightModelAndFailsOneWithHalfTheL2OrAQuarterOfTheTlb) {
   const Machine right = machine_from(small_machine);
-  const auto measured = as_if_measured(predictions_on(right), 0.02, 0.01);
-  const auto scores_of = [&](const Machine& machine) {
-    return score(predictions_on(machine), measured);
+  const auto truth = predictions_on(right);
+  const auto card_of = [&](const Machine& machine) {
+    return scorecard_of(assess(as_if_measured(predictions_on(machine), truth, 0.02, 0.01)));
   };
-  const std::vector<MetricScore> scores = scores_of(right);
-  EXPECT_EQ((Scorecard{"", scores, {}}.passes()), true);
-  EXPECT_NEAR(scores.at(1).median_error.value(), 1 - 1 / 1.02, 1e-9);
+  const Scorecard card = card_of(right);
+  EXPECT_EQ(card.standing, Standing::passed);
+  EXPECT_NEAR(card.scores.at(1).median_error.value(), 1 - 1 / 1.02, 1e-9);
 
   Machine wrong = right;
   wrong.l2->size.value = 32_KiB;
-  EXPECT_FALSE(scores_of(wrong).at(1).meets_target());
-  EXPECT_THAT(scores_of(wrong).at(1).worst->culprit, ::testing::StartsWith("site element"));
+  const MetricScore l2 = card_of(wrong).scores.at(1);
+  EXPECT_FALSE(l2.meets_target());
+  EXPECT_THAT(l2.worst->culprit, ::testing::StartsWith("site element"));
   wrong = right;
   wrong.stlb->entries.value = 32;
-  EXPECT_EQ((Scorecard{"", scores_of(wrong), {}}.passes()), false);
+  EXPECT_EQ(card_of(wrong).standing, Standing::failed);
 }
 
-TEST(Scorecard, PassesNoModelThatLacksPredictionsOrIsFarFromSmallCounts) {
-  const Machine right = machine_from(small_machine);
-  auto measured = as_if_measured(predictions_on(right), 0, 0.01);
-  EXPECT_EQ((Scorecard{"", score(measured, measured), {}, {"one: no memory"}}.passes()),
-            std::nullopt);
-  measured.resize(2);  // these fit in the L2
-  Machine wrong = right;
-  wrong.l2->size.value = 16_KiB;
-  EXPECT_EQ((Scorecard{"", score(predictions_on(wrong), measured), {}}.passes()), false);
+TEST(Scorecard, PassesNothingThatItDidNotScoreInFull) {
+  const auto truth = predictions_on(machine_from(small_machine));
+  const std::vector<void (*)(ScenarioRecord&)> mishaps{
+      [](ScenarioRecord& own) { own.failures = {"native arm: was killed"}; },
+      [](ScenarioRecord& own) { own.skips = {"sim arm: out of memory"}; },
+      [](ScenarioRecord& own) { own.executed.emplace().got_its_pages = false; },
+      [](ScenarioRecord& own) { own.parts.mutator.total.measured.clear(); },
+      [](ScenarioRecord& own) { own.parts.mutator.total.add(Metric::l1i_misses, {"test"}); }};
+  for (const auto mishap : mishaps) {
+    auto run = as_if_measured(truth, truth, 0, 0.01);
+    mishap(run.scenarios.front());
+    EXPECT_EQ(scorecard_of(assess(run)).standing, Standing::not_judged);
+  }
+}
+
+TEST(Scorecard, FailsAModelThatIsFarFromSmallCounts) {
+  Machine machine = machine_from(small_machine);
+  auto truth = predictions_on(machine);
+  truth.scenarios.resize(2);  // these fit in the L2
+  machine.l2->size.value = 16_KiB;
+  EXPECT_EQ(scorecard_of(assess(as_if_measured(predictions_on(machine), truth, 0, 0.01))).standing,
+            Standing::failed);
 }
 
 TEST(Scorecard, JudgesNothingByANoisyMeasurement) {
-  const auto predicted = predictions_on(machine_from(small_machine));
-  const auto noisy = as_if_measured(predicted, 0, 0.08);
-  EXPECT_EQ((Scorecard{"", score(predicted, noisy), {}}.passes()), std::nullopt);
-  EXPECT_FALSE(is_steady_enough(noisy.back()));
+  const auto truth = predictions_on(machine_from(small_machine));
+  const auto noisy = as_if_measured(truth, truth, 0, 0.08);
+  EXPECT_EQ(scorecard_of(assess(noisy)).standing, Standing::not_judged);
+  EXPECT_FALSE(is_steady_enough(noisy.scenarios.back()));
 }
+
+#ifdef __x86_64__
+// The suite takes minutes, so this has its stages and one small scenario.
+TEST(Validation, ResumesFromItsLastSimulationsWithoutMeasuringAgain) {
+  const testing::ScratchFolder scratch;
+  RunOptions options;
+  options.out = scratch.path();
+  Validation plan = plan_validation(machine_from(small_machine), options);
+  plan.run.scenarios = {{scenario_from_text("random-read bytes=4096")}};
+  Stages interrupted = plan.stages;
+  interrupted.back().simulate = [](auto&...) {
+    kill(getppid(), SIGTERM);
+    pause();
+  };
+  EXPECT_THROW(run_and_keep(plan.run, interrupted, options, [](const Assessment&) {}), Interrupted);
+
+  for (Stage& stage : plan.stages) {
+    if (stage.measure)
+      stage.measure = [](auto&...) -> Stage::Amendment {
+        throw std::logic_error("measured again");
+      };
+  }
+  ScenarioRecord record{};
+  run_and_keep(plan.run, plan.stages, options,
+               [&](const Assessment& all) { record = all.run->scenarios.at(0); });
+  EXPECT_THAT(record.failures, ::testing::IsEmpty());
+  EXPECT_TRUE(record.executed.has_value());
+  EXPECT_EQ(record.plain_lru.at(Metric::loads), 1);
+}
+#endif
 
 }  // namespace
 }  // namespace heapline
