@@ -3,7 +3,7 @@ foreach command : ['counters', 'compare']
     command + ' command',
     python,
     args: ['-B', files(command + '_test.py'), heapline],
-    suite: ['unit', 'sanitized'],
+    suite: 'unit',
     timeout: 300,
   )
 endforeach

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import unittest
 
-from memory_cap import cap_of, needs_a_cap
+from memory_cap import cap_of
 
 HEAPLINE, MACHINE = map(os.path.abspath, sys.argv[1:3])
 
@@ -90,7 +90,6 @@ class Sweeps(Case):
         self.assertIn("left out 2 scenarios: card has no concurrent marking phase", done.stderr)
         self.assertEqual(len(json.loads(done.stdout)["scenarios"]), 6)
 
-    @needs_a_cap
     def test_a_heap_that_will_not_fit_is_skipped_or_refused_alone(self):
         cap = cap_of(1024)
         self.assert_refused(MANIFEST.replace("16, 128", "1024"), "m.toml:5", "of memory", preexec_fn=cap)
@@ -99,7 +98,6 @@ class Sweeps(Case):
         self.assertIn("of memory", scenarios[2]["skips"][0])
         self.assertEqual(scenarios[2]["predicted"], {})
 
-    @needs_a_cap
     def test_what_cannot_exist_is_not_blamed_on_memory(self):
         cap = cap_of(1024)
         self.assert_refused(MANIFEST + 'layout = "compact"', "can't have the compact layout", preexec_fn=cap,

@@ -2,7 +2,7 @@ test(
   'command line',
   python,
   args: [files('command_line_test.py'), heapline, plain_machine],
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 
@@ -15,7 +15,13 @@ test(
 )
 
 plugin_deps = [fmt, declare_dependency(include_directories: root)]
-faulty_plugin = shared_module('faulty', 'faulty_plugin.cpp', dependencies: plugin_deps)
+faulty_plugin = shared_module(
+  'faulty',
+  'faulty_plugin.cpp',
+  dependencies: plugin_deps,
+  # ASan makes the entry point refer to itself, and a test renames it.
+  link_args: sanitized ? '-Wl,-Bsymbolic-functions' : [],
+)
 object_logging_plugin = shared_module(
   'object_logging',
   meson.project_source_root() / 'examples/object-logging/object_logging.cpp',

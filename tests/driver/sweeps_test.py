@@ -14,6 +14,8 @@ import tempfile
 import time
 import unittest
 
+from memory_cap import cap_of
+
 HEAPLINE, FAULTY, OBJECT_LOGGING, SOURCE = map(os.path.abspath, sys.argv[1:5])
 
 SWEEP = """\
@@ -123,7 +125,7 @@ class Workers(Case):
 
     def test_no_more_run_at_once_than_fit_in_memory(self):
         self.manifest(faulty(claimed_mb=600, id=list(range(8))))
-        self.heapline(*self.command("--jobs", "8"), preexec_fn=limit(resource.RLIMIT_AS, 1 << 30))
+        self.heapline(*self.command("--jobs", "8"), preexec_fn=cap_of(1024))
         self.assertEqual((len(self.log("build")), self.most_at_once()), (8, 1))
 
     @native

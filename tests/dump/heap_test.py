@@ -13,7 +13,7 @@ import sys
 import tempfile
 import unittest
 
-from memory_cap import cap_of, needs_a_cap
+from memory_cap import cap_of, needs_bad_alloc
 
 import hprof
 
@@ -197,7 +197,7 @@ class Damage(Case):
         ]:
             self.assertIn(cause, self.refusal(start + rest))
 
-    @needs_a_cap
+    @needs_bad_alloc
     def test_the_kernel_tells_damage_from_a_lack_of_memory(self):
         empty = hprof.dump_of(hprof.Heap([hprof.Class("[Ljava/lang/Object;")], [], []), id_size=4)
         nulls = 1 << 26

@@ -15,7 +15,7 @@ test(
     override_options: lightly_optimised,
   ),
   depends: dumps,
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 
@@ -23,7 +23,7 @@ test(
   'heap command',
   python,
   args: ['-B', files('heap_test.py'), heapline, plain_machine, files('../../experiments/heap-dump.toml')],
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 

@@ -7,7 +7,7 @@ test(
     override_options: lightly_optimised,
   ),
   env: test_env,
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 

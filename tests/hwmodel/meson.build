@@ -6,7 +6,7 @@ test(
     dependencies: [hwmodel, test_deps],
     override_options: lightly_optimised,
   ),
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
 )
 
 if get_option('samples') != ''

@@ -66,5 +66,5 @@ class Installed(unittest.TestCase):
 
     def check_library(self):
         (self.folder / "own.cpp").write_text(EMBEDDING)
-        self.shell("c++ -std=c++20 own.cpp $(pkg-config --cflags --libs heapline-embed) -o own")
+        self.shell("${EMBEDDING_CXX:-c++} -std=c++20 own.cpp $(pkg-config --cflags --libs heapline-embed) -o own")
         self.assertEqual(self.shell(f"{self.folder}/own", self.prefix / "share/heapline"), "6")

@@ -8,6 +8,8 @@ test(
   python,
   args: ['-B', files('install_test.py'), meson.project_build_root(), top],
   depends: [heapline, library],
+  # A program that links a sanitized library needs the sanitizer's runtime.
+  env: sanitized ? {'EMBEDDING_CXX': ' '.join(cpp.cmd_array() + ['-fsanitize=' + get_option('b_sanitize')])} : {},
   suite: 'unit',
   timeout: 600,
 )

@@ -7,6 +7,8 @@ import sys
 import tempfile
 import unittest
 
+from memory_cap import ASAN_KIB
+
 HEAPLINE, RUNNER, MACHINE = sys.argv[1:4]
 WARMUP, OPERATIONS = 20_000, 20_000
 
@@ -79,4 +81,7 @@ class CachegrindAgrees(unittest.TestCase):
 
 
 if __name__ == "__main__":
+    if ASAN_KIB:
+        print("skipped: Valgrind can't run a program that is built with ASan")
+        sys.exit(77)
     unittest.main(argv=sys.argv[:1])

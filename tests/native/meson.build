@@ -7,7 +7,7 @@ native_test = executable(
   dependencies: [native, sim, test_deps],
   override_options: lightly_optimised,
 )
-test('native', native_test, env: test_env, suite: ['unit', 'sanitized'], timeout: 300)
+test('native', native_test, env: test_env, suite: 'unit', timeout: 300)
 if get_option('b_sanitize') == 'thread'
   test('racing threads', native_test, args: '--gtest_filter=*RacingThreads*', env: test_env, suite: 'threaded')
 endif

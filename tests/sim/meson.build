@@ -7,6 +7,6 @@ test(
     override_options: lightly_optimised,
   ),
   env: test_env,
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )

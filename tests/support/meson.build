@@ -7,5 +7,5 @@ test(
     dependencies: [support, test_deps],
     override_options: lightly_optimised,
   ),
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
 )

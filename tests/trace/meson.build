@@ -2,6 +2,6 @@ test(
   'trace command',
   python,
   args: [files('trace_test.py'), heapline],
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )

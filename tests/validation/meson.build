@@ -8,7 +8,7 @@ test(
   'validate command',
   python,
   args: [files('validate_test.py'), heapline, plain_machine],
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 test('published tables', heapline, args: ['validate', '--published'], suite: 'published', timeout: 900, verbose: true)

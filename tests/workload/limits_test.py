@@ -8,11 +8,13 @@ import sys
 import tempfile
 import unittest
 
+from memory_cap import cap_of
+
 HEAPLINE, MACHINE = map(os.path.abspath, sys.argv[1:3])
 
 
 def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
+    cap_of(512)()
     resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
 
 

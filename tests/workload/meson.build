@@ -9,7 +9,7 @@ test(
     override_options: lightly_optimised,
   ),
   env: test_env,
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 
@@ -23,7 +23,7 @@ test(
     override_options: ['optimization=1'],  # its plain model is slow
   ),
   env: test_env,
-  suite: ['unit', 'sanitized'],
+  suite: 'unit',
   timeout: 300,
 )
 

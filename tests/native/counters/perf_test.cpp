@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <perfmon/perf_event.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <barrier>
@@ -32,10 +33,14 @@ Event unknown_to_the_kernel() { return {"nonsense", PERF_TYPE_SOFTWARE, 0xffff};
 
 constexpr std::size_t faults_per_region = 1000;
 
+// ASan's check of a write would fault in its shadow memory too, as would its wrapper of getrandom.
+[[gnu::no_sanitize_address]] void write_to(char* page) { *static_cast<volatile char*>(page) = 1; }
+[[gnu::no_sanitize_address]] void have_kernel_write_to(char* page) {
+  EXPECT_EQ(syscall(SYS_getrandom, page, 1, 0), 1);
+}
+
 // Faults once in each page, in user mode if `touch` writes to it.
-void fault_in_pages(const std::function<void(char*)>& touch = [](char* page) {
-  *static_cast<volatile char*>(page) = 1;
-}) {
+void fault_in_pages(const std::function<void(char*)>& touch = write_to) {
   const std::size_t page = getpagesize();
   const std::size_t size = faults_per_region * page;
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -87,9 +92,8 @@ TEST_F(SoftwareEvents, SumsEventsOverSeveralPassesPerOperation) {
 }
 
 TEST_F(SoftwareEvents, LeavesOutKernelMode) {
-  const Readings readings = read({{Metric::l1d_misses, {page_faults("a")}}}, [] {
-    fault_in_pages([](char* page) { EXPECT_EQ(getentropy(page, 1), 0); });
-  });
+  const Readings readings = read({{Metric::l1d_misses, {page_faults("a")}}},
+                                 [] { fault_in_pages(have_kernel_write_to); });
   EXPECT_NEAR(readings.metrics.at(Metric::l1d_misses).value, 0, stray_faults);
 }
 
