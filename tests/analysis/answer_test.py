@@ -74,10 +74,10 @@ class Answers(CommandCase):
         self.assertIn("agrees with the hardware on 0 figures", table, "zeros are no agreement")
 
     def test_rows_that_are_zero_come_on_request(self):
-        results = with_stand_in_measurements(self.predicted(CUBE), "l1d_misses", "l3_misses")
-        self.assertNotIn("l3_misses", self.shown(results))
+        results = with_stand_in_measurements(self.predicted(CUBE), "l1d_misses", "stores")
+        self.assertNotIn(" stores ", self.shown(results))
         self.assertEqual(self.shown(results).count(" l1d_misses "), 1)
-        for detail in "l3_misses", "Each scenario", "Where the predicted time goes":
+        for detail in " stores ", "Each scenario", "Where the predicted time goes":
             self.assertIn(detail, self.shown(results, "--details"))
 
     def test_load_misses_stand_in_where_counters_give_only_those(self):
