@@ -14,6 +14,7 @@ struct AssessedScenario : PerPart<Breakdown> {
   std::optional<std::size_t> baseline;  // index of the scenario that its differences refer to
   bool is_baseline = false;             // of another
   bool is_sound = false;                // no arm failed, and both did the same work
+  bool shows_agreement = false;         // if that is required, and a verdict agrees
   // The record's, and then those that follow from its figures.
   Texts skips, failures, notes, sentences;
   std::vector<Expectation> expectations;  // each with its outcome

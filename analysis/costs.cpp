@@ -1,11 +1,9 @@
-#include "analysis/sentences.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
+#include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 
 namespace heapline {
@@ -18,264 +16,215 @@ using wording::listed;
 constexpr double least_share_named = 0.01;
 constexpr std::size_t most_misses_named = 3, most_real_named = 3, most_ranked = 5;
 
-// One metric's difference in one part of one scenario.
+// One arm's difference in one metric, in one part of one scenario.
 struct Change {
-  std::size_t scenario;
+  const AssessedScenario* scenario;
   Part part;
   Metric metric;
-  const Figures* figures;
+  double value;
+  std::optional<double> share;
+  std::optional<Effect> effect;  // if it was measured
 
-  [[nodiscard]] bool has(bool measured) const {
-    return measured ? figures->measured.contains(metric) : figures->predicted.contains(metric);
-  }
-  [[nodiscard]] double value(bool measured) const {
-    return measured ? figures->measured.at(metric).value : figures->predicted.at(metric);
-  }
-  [[nodiscard]] std::optional<double> share(bool measured) const {
-    return found_in(measured ? figures->measured_shares : figures->predicted_shares, metric);
-  }
   [[nodiscard]] bool is_time() const { return metric == Metric::ns; }
   // Times are compared by their shares, and counts as they are.
-  [[nodiscard]] double size(bool measured) const {
-    return is_time() ? share(measured).value_or(0) : value(measured);
+  [[nodiscard]] double size() const { return is_time() ? share.value_or(0) : value; }
+  [[nodiscard]] bool matters() const {
+    if (effect) return is_real(*effect);
+    return std::abs(size()) >= spec_of(metric).floor &&
+           std::abs(share.value_or(1)) >= least_share_named;
   }
-  [[nodiscard]] bool matters(bool measured) const {
-    if (!has(measured)) return false;
-    if (measured) return is_real(figures->effects.at(metric));
-    return std::abs(size(false)) >= spec_of(metric).floor &&
-           std::abs(share(false).value_or(1)) >= least_share_named;
+  // A cost stands for its metric rather than a saving, and a large one rather than a small.
+  [[nodiscard]] auto weight() const {
+    return std::tuple(matters(), matters() && value > 0, std::abs(size()));
+  }
+  [[nodiscard]] std::string clause() const { return wording::more_or_fewer(value, metric, share); }
+  [[nodiscard]] std::string in_part() const {
+    return part == Part::mutator ? "" : fmt::format(" in the {}", wording::words_for(part));
   }
 };
 using Changes = std::vector<Change>;
 
-// A cost stands for a metric rather than a saving, and a large one rather than a small.
-bool outranks(double size, double other) {
-  return std::pair(size > 0, std::abs(size)) > std::pair(other > 0, std::abs(other));
-}
+// All that one barrier or layout changes, or all of them do.
+struct Variant {
+  Changes predicted, measured;
+  const Change* largest = nullptr;  // in the metric that variants are ranked by
+
+  void add(const AssessedScenario& own, Part part) {
+    const Figures& figures = own[part].minus_baseline;
+    for (const Metric metric : figures.shown_metrics()) {
+      if (const auto value = found_in(figures.predicted, metric))
+        predicted.push_back(
+            {&own, part, metric, *value, found_in(figures.predicted_shares, metric), {}});
+      if (const auto effect = found_in(figures.effects, metric))
+        measured.push_back({&own, part, metric, figures.measured.at(metric).value,
+                            found_in(figures.measured_shares, metric), effect});
+    }
+  }
+  [[nodiscard]] double rank() const { return largest != nullptr ? largest->size() : -HUGE_VAL; }
+};
 
 // For each metric that matters anywhere, the change that stands for it: time, then the largest.
-Changes leading_changes(const Changes& changes, bool measured) {
+// Time and changes to the code are always named, and only so many of the others.
+Changes leading_changes(const Changes& changes, std::size_t most_others) {
   std::map<Metric, Change> by_metric;
   for (const Change& change : changes) {
-    if (!change.matters(measured)) continue;
     Change& leading = by_metric.emplace(change.metric, change).first->second;
-    if (outranks(change.size(measured), leading.size(measured))) leading = change;
+    if (change.weight() > leading.weight()) leading = change;
   }
   Changes leading;
   for (const auto& entry : by_metric) leading.push_back(entry.second);
-  std::ranges::stable_sort(leading, std::greater{}, [&](const Change& change) {
-    return std::tuple(change.is_time(), change.value(measured) > 0,
-                      std::abs(change.share(measured).value_or(1)));
+  std::ranges::stable_sort(leading, std::greater{}, [](const Change& change) {
+    return std::tuple(change.is_time(), change.value > 0, std::abs(change.share.value_or(1)));
+  });
+  std::size_t others = 0;
+  std::erase_if(leading, [&](const Change& change) {
+    const bool is_other = !change.is_time() && spec_of(change.metric).kind != MetricKind::code;
+    return !change.matters() || (is_other && ++others > most_others);
   });
   return leading;
 }
 
-class CostWriter {
- public:
-  explicit CostWriter(const Assessment& all) : all_(all), baseline_(all.run->provenance.baseline) {}
+struct CostWriter {
+  const Labels& labels;
+  const Baseline& baseline;
 
   // "g1", or "g1 on tree-fragger" where kernels are mixed.
-  [[nodiscard]] std::string variant_of(std::size_t index) const {
-    const Scenario& scenario = all_.scenarios[index].scenario();
-    const std::string value = value_text(scenario, baseline_.key);
-    return all_.labels.mixes_kernels() ? fmt::format("{} on {}", value, scenario.kernel->name)
-                                       : value;
-  }
-
-  // Empty if nothing was predicted.
-  [[nodiscard]] std::string predicted(const Changes& changes) const {
-    if (std::ranges::none_of(changes, [](const Change& change) { return change.has(false); }))
-      return "";
-    const std::string start = fmt::format(
-        "Against {}={}, the model predicts that {} with {} takes", baseline_.key, baseline_.value,
-        changes.front().part == Part::mutator ? "an operation" : "a whole cycle",
-        variant_of(changes.front().scenario));
-    // Clauses that hold in the same place stand together, and the place is said once.
-    std::vector<std::pair<std::string, Texts>> places;
-    for (const Change& change : named_predictions(changes)) {
-      const std::string where = is_constant(change, changes) ? part_of(change) : place_of(change);
-      auto place = std::ranges::find(places, where, [](const auto& own) { return own.first; });
-      if (place == places.end()) place = places.insert(place, {where, {}});
-      place->second.push_back(clause_of(change, false));
-    }
-    if (places.empty()) return start + " much the same misses and instructions.";
-    std::ranges::stable_partition(places, [](const auto& own) { return own.first.empty(); });
-    Texts phrases;
-    for (const auto& [where, clauses] : places) {
-      const bool varies = where.find(" at ") != std::string::npos;
-      phrases.push_back((varies ? "up to " : "") + listed(clauses) + where);
-    }
-    return fmt::format("{} {}.", start, fmt::join(phrases, "; and "));
-  }
-
-  // `named` are the predictions that the reader has just been told.
-  [[nodiscard]] std::string measured(const Changes& changes, const Changes& named,
-                                     bool of_several) const {
-    std::map<Effect, std::size_t> tally;
-    for (const Change& change : changes) {
-      if (change.has(true)) ++tally[change.figures->effects.at(change.metric)];
-    }
-    if (tally.empty()) return "No difference was measured, so hardware has not confirmed this.";
-    Texts real, unconfirmed;
-    for (const Change& change : leading_changes(changes, true)) {
-      if (real.size() == most_real_named) break;
-      real.push_back(clause_of(change, true) +
-                     (of_several ? " for " + variant_of(change.scenario) : "") + place_of(change));
-    }
-    for (const Change& change : named_predictions(named)) {
-      const auto confirms = [&](const Change& other) {
-        return other.metric == change.metric && other.matters(true) &&
-               (other.value(true) > 0) == (change.value(false) > 0);
-      };
-      if (change.has(true) && std::ranges::none_of(named, confirms))
-        unconfirmed.emplace_back(wording::subject_of(change.metric));
-    }
-    const std::size_t settled = tally[Effect::more] + tally[Effect::less];
-    return fmt::format(
-        "On hardware, {} of the {} measured {} real ({} negligible, {} unsettled){}{}{}{}.",
-        settled == 0 ? "none" : fmt::to_string(settled),
-        wording::counted(settled + tally[Effect::negligible] + tally[Effect::unsettled],
-                         "difference"),
-        settled > 1 ? "are" : "is", tally[Effect::negligible], tally[Effect::unsettled],
-        real.empty() ? "" : (settled > real.size() ? ", above all " : ": "), listed(real),
-        unconfirmed.empty() ? "" : "; it has not confirmed the change in ", listed(unconfirmed));
-  }
-
- private:
-  // Time and all changes to the code, but only the largest of the misses.
-  static Changes named_predictions(const Changes& changes) {
-    Changes named;
-    std::size_t misses = 0;
-    for (const Change& change : leading_changes(changes, false)) {
-      const bool is_always_named =
-          change.is_time() || spec_of(change.metric).kind == MetricKind::code;
-      if (is_always_named || ++misses <= most_misses_named) named.push_back(change);
-    }
-    return named;
-  }
-
-  static std::string clause_of(const Change& change, bool measured) {
-    return wording::more_or_fewer(change.value(measured), change.metric, change.share(measured));
-  }
-
-  static bool is_constant(const Change& change, const Changes& changes) {
-    return std::ranges::all_of(changes, [&](const Change& other) {
-      return other.metric != change.metric || other.part != change.part || !other.has(false) ||
-             clause_of(other, false) == clause_of(change, false);
-    });
-  }
-
-  static std::string part_of(const Change& change) {
-    if (change.part == Part::mutator) return "";
-    return change.part == Part::patching ? " in the patching" : " in the first calls";
+  [[nodiscard]] std::string name_of(const AssessedScenario& own) const {
+    const std::string value = value_text(own.scenario(), baseline.key);
+    return labels.mixes_kernels() ? fmt::format("{} on {}", value, own.scenario().kernel->name)
+                                  : value;
   }
 
   [[nodiscard]] std::string place_of(const Change& change) const {
-    const std::string settings =
-        all_.labels.apart_from(baseline_.key, all_.scenarios[change.scenario].scenario());
-    return part_of(change) + (settings.empty() ? "" : " at " + settings);
+    const std::string settings = labels.apart_from(baseline.key, change.scenario->scenario());
+    return change.in_part() + (settings.empty() ? "" : " at " + settings);
   }
 
-  const Assessment& all_;
-  const Baseline& baseline_;
-};
-
-struct Variant {
-  Changes changes;
-  std::optional<Change> largest{};  // in the metric that variants are ranked by
-};
-
-// Time, if there is any. Else the first kind of miss in which something changes, or else of code.
-Metric ranking_metric(const Changes& changes, bool measured) {
-  const auto priority = [&](const Change& change) {
-    const MetricKind kind = spec_of(change.metric).kind;
-    return std::tuple(!change.has(measured), !change.is_time(), !change.matters(measured),
-                      kind != MetricKind::miss, change.metric);
-  };
-  return std::ranges::min(changes, {}, priority).metric;
-}
-
-std::string ranking_of(std::span<const Variant> variants, const CostWriter& writer,
-                       const Baseline& baseline, bool measured) {
-  Texts ranks;
-  for (std::size_t i = 0; i < variants.size(); ++i) {
-    if (!variants[i].largest) continue;
-    if (i + 1 >= most_ranked && i + 1 < variants.size()) {
-      if (ranks.empty() || ranks.back() != "...") ranks.emplace_back("...");
-      continue;
+  [[nodiscard]] std::string predicted(const Changes& changes) const {
+    if (changes.empty()) return "";
+    // Clauses that hold in the same place stand together, and the place is said once.
+    std::vector<std::pair<std::string, Texts>> places;
+    for (const Change& change : leading_changes(changes, most_misses_named)) {
+      const bool varies = std::ranges::any_of(changes, [&](const Change& other) {
+        return other.metric == change.metric && other.part == change.part &&
+               other.clause() != change.clause();
+      });
+      const std::string where = varies ? place_of(change) : change.in_part();
+      auto place = std::ranges::find(places, where, [](const auto& own) { return own.first; });
+      if (place == places.end())
+        place = places.insert(varies ? place : places.begin(), {where, {}});
+      place->second.push_back((varies && place->second.empty() ? "up to " : "") + change.clause());
     }
-    const Change& change = *variants[i].largest;
-    const std::optional<double> share = change.share(measured);
-    ranks.push_back(fmt::format("{} {}{}{}", writer.variant_of(change.scenario),
-                                wording::signed_amount(change.value(measured)),
-                                change.is_time() ? " ns" : "",
-                                share ? " (" + wording::signed_percent(*share) + ")" : ""));
+    Texts phrases;
+    for (const auto& [where, clauses] : places) phrases.push_back(listed(clauses) + where);
+    if (phrases.empty()) phrases.emplace_back("much the same misses and instructions");
+    return fmt::format("Against {}={}, the model predicts that {} with {} takes {}.", baseline.key,
+                       baseline.value,
+                       changes.front().part == Part::mutator ? "an operation" : "a whole cycle",
+                       name_of(*changes.front().scenario), fmt::join(phrases, "; "));
   }
-  return fmt::format("From the costliest {} down, by its largest change in {} {}: {}.",
-                     baseline.key, measured ? "measured" : "predicted",
-                     wording::subject_of(variants.front().largest->metric), fmt::join(ranks, ", "));
+
+  // The reader has just been told the predictions of `told`.
+  [[nodiscard]] std::string measured(const Changes& changes, const Variant& told) const {
+    if (changes.empty()) return "No difference was measured, so hardware has not confirmed this.";
+    const bool needs_names = told.predicted.empty() || changes.size() > told.measured.size();
+    Texts real, unconfirmed;
+    for (const Change& change : leading_changes(changes, most_real_named))
+      real.push_back(change.clause() + (needs_names ? " for " + name_of(*change.scenario) : "") +
+                     place_of(change));
+    for (const Change& change : leading_changes(told.predicted, most_misses_named)) {
+      const auto confirms = [&](const Change& seen) {
+        return seen.metric == change.metric && seen.matters() &&
+               (seen.value > 0) == (change.value > 0);
+      };
+      if (std::ranges::count(told.measured, change.metric, &Change::metric) > 0 &&
+          std::ranges::none_of(told.measured, confirms))
+        unconfirmed.emplace_back(wording::subject_of(change.metric));
+    }
+    const auto count = [&](Effect effect) {
+      return std::ranges::count(changes, effect, &Change::effect);
+    };
+    const auto settled = count(Effect::more) + count(Effect::less);
+    return fmt::format(
+        "On hardware, {} of the {} measured {} real ({} negligible, {} unsettled){}{}{}{}.",
+        settled == 0 ? "none" : fmt::to_string(settled),
+        wording::counted(changes.size(), "difference"), settled > 1 ? "are" : "is",
+        count(Effect::negligible), count(Effect::unsettled),
+        real.empty() ? "" : (settled > std::ssize(real) ? ", above all " : ": "), listed(real),
+        unconfirmed.empty() ? "" : "; it has not confirmed the change in ", listed(unconfirmed));
+  }
+
+  [[nodiscard]] std::string ranking(const std::vector<Variant>& variants) const {
+    if (variants.size() < 2) return "";
+    Texts ranks;
+    for (const Variant& variant : variants) {
+      const Change* change = variant.largest;
+      if (change == nullptr) continue;
+      ranks.push_back(fmt::format(
+          "{} {}{}{}", name_of(*change->scenario), wording::signed_amount(change->value),
+          change->is_time() ? " ns" : "", wording::in_brackets(change->share)));
+    }
+    if (ranks.size() > most_ranked)
+      *ranks.erase(ranks.begin() + most_ranked - 1, ranks.end() - 2) = "...";
+    const Change& first = *variants.front().largest;
+    return fmt::format("From the costliest {} down, by its largest change in {} {} against {}: {}.",
+                       baseline.key, first.effect ? "measured" : "predicted",
+                       wording::subject_of(first.metric), baseline.value, fmt::join(ranks, ", "));
+  }
+};
+
+// By time, if there is any. Else by the first kind of miss in which something changes, or else of
+// code.
+void rank(std::vector<Variant>& variants, const Variant& whole) {
+  const auto arm = whole.predicted.empty() ? &Variant::measured : &Variant::predicted;
+  const Metric metric =
+      std::ranges::min(whole.*arm, {}, [](const Change& change) {
+        return std::tuple(!change.is_time(), !change.matters(),
+                          spec_of(change.metric).kind != MetricKind::miss, change.metric);
+      }).metric;
+  for (Variant& variant : variants) {
+    for (const Change& change : variant.*arm) {
+      if (change.metric == metric &&
+          (variant.largest == nullptr || change.weight() > variant.largest->weight()))
+        variant.largest = &change;
+    }
+  }
+  std::ranges::stable_sort(variants, std::greater{}, &Variant::rank);
 }
 
 }  // namespace
 
 Texts rank_costs(Assessment& all) {
-  const CostWriter writer(all);
-  Changes changes;
+  const CostWriter writer{all.labels, all.run->provenance.baseline};
+  Variant whole;
   std::vector<Variant> variants;
   std::map<std::string, std::size_t> places;
-  for (std::size_t i = 0; i < all.scenarios.size(); ++i) {
-    const AssessedScenario& own = all.scenarios[i];
-    if (!own.baseline || own.main().minus_baseline.empty()) continue;
-    const std::size_t place = places.emplace(writer.variant_of(i), variants.size()).first->second;
-    variants.resize(places.size());
+  for (const AssessedScenario& own : all.scenarios) {
     for (const Part part : operation_parts) {
-      const Figures& figures = own[part].minus_baseline;
-      for (const Metric metric : figures.shown_metrics())
-        variants[place].changes.push_back(changes.emplace_back(i, part, metric, &figures));
+      if (own[part].minus_baseline.shown_metrics().empty()) continue;
+      const std::size_t place = places.emplace(writer.name_of(own), places.size()).first->second;
+      variants.resize(places.size());
+      variants[place].add(own, part);
+      whole.add(own, part);
     }
   }
-  std::erase_if(variants, [](const Variant& variant) { return variant.changes.empty(); });
-  if (changes.empty()) return {};
-
-  const bool measured = std::ranges::none_of(changes, [](const Change& c) { return c.has(false); });
-  const Metric metric = ranking_metric(changes, measured);
-  const auto size_of = [&](const Variant& variant) {
-    return variant.largest ? variant.largest->size(measured) : -HUGE_VAL;
-  };
-  for (Variant& variant : variants) {
-    const auto weight = [&](const Change& change) {
-      const bool matters = change.matters(measured);
-      return std::tuple(matters, matters && change.size(measured) > 0,
-                        std::abs(change.size(measured)));
-    };
-    for (const Change& change : variant.changes) {
-      if (change.metric != metric || !change.has(measured)) continue;
-      if (!variant.largest || weight(change) > weight(*variant.largest)) variant.largest = change;
-    }
-  }
-  std::ranges::stable_sort(variants, std::greater{}, size_of);
-  const Baseline& baseline = all.run->provenance.baseline;
+  if (variants.empty()) return {};
+  rank(variants, whole);
+  const Variant* leading = &variants.front();
   for (const Variant& variant : variants) {
-    const std::size_t scenario = variant.largest.value_or(variant.changes.front()).scenario;
-    const Scenario& own = all.scenarios[scenario].scenario();
-    Cost& cost = all.costs.emplace_back(
-        Cost{fmt::format("{} against {} on {}", value_text(own, baseline.key), baseline.value,
-                         own.kernel->name),
-             {writer.predicted(variant.changes),
-              writer.measured(variant.changes, variant.changes, false)},
-             scenario});
-    std::erase(cost.sentences, "");
+    if (variant.largest == nullptr) continue;
+    if (-variant.rank() > std::abs(leading->rank())) leading = &variant;
+    const AssessedScenario& own = *variant.largest->scenario;
+    all.costs.push_back(
+        {fmt::format("{} against {} on {}", value_text(own.scenario(), writer.baseline.key),
+                     writer.baseline.value, own.scenario().kernel->name),
+         {writer.predicted(variant.predicted), writer.measured(variant.measured, variant)},
+         static_cast<std::size_t>(&own - all.scenarios.data())});
+    std::erase(all.costs.back().sentences, "");
   }
-
-  const Variant& leading = *std::ranges::max_element(variants, {}, [&](const Variant& variant) {
-    return variant.largest ? std::abs(size_of(variant)) : -1;
-  });
-  all.spotlight = all.costs[&leading - variants.data()].scenario;
-  Texts findings{variants.size() > 1 ? ranking_of(variants, writer, baseline, measured) : "",
-                 writer.predicted(leading.changes),
-                 writer.measured(changes, leading.changes, variants.size() > 1 || measured)};
-  std::erase(findings, "");
-  return findings;
+  all.spotlight = leading->largest->scenario - all.scenarios.data();
+  return {writer.ranking(variants), writer.predicted(leading->predicted),
+          writer.measured(whole.measured, *leading)};
 }
 
 }  // namespace heapline

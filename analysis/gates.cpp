@@ -57,14 +57,6 @@ Expectation check_bound(const Bound& bound, const AssessedScenario& own, const A
                       met ? "within" : "outside", bound.low, bound.high)};
 }
 
-bool has_verdict(const AssessedScenario& own, Verdict wanted) {
-  bool found = false;
-  visit_judged(own, [&](Part, const Figures& figures, bool) {
-    for (const auto& entry : figures.verdicts) found = found || entry.second == wanted;
-  });
-  return found;
-}
-
 // A scenario fails if any verdict is `differs`, and is skipped if one is inconclusive or there is
 // none.
 void require_agreement(AssessedScenario& own) {
@@ -72,6 +64,7 @@ void require_agreement(AssessedScenario& own) {
   visit_judged(own, [&](Part part, const Figures& figures, bool is_difference) {
     for (const auto& [metric, verdict] : figures.verdicts) {
       has_any = true;
+      own.shows_agreement = own.shows_agreement || verdict == Verdict::agrees;
       if (verdict == Verdict::agrees) continue;
       const Measured& measured = figures.measured.at(metric);
       (verdict == Verdict::differs ? own.failures : own.skips)
@@ -87,11 +80,8 @@ void require_agreement(AssessedScenario& own) {
 }  // namespace
 
 std::string figure_name(std::string_view metric, Part part, bool is_difference) {
-  return fmt::format("{}{}{}", metric,
-                     part == Part::first_calls ? " of the first calls"
-                     : part == Part::collector ? " of the collector"
-                                               : "",
-                     is_difference ? " minus the baseline's" : "");
+  return fmt::format("{}{}{}{}", metric, part == Part::mutator ? "" : " of the ",
+                     wording::words_for(part), is_difference ? " minus the baseline's" : "");
 }
 
 std::string unchecked_text(const Bound& bound, std::string_view why) {
@@ -110,14 +100,13 @@ void apply_gates(AssessedScenario& own, const Assessment& all) {
 }
 
 Standing standing_of(const Assessment& all) {
-  const auto any = [&](const auto& holds) { return std::ranges::any_of(all.scenarios, holds); };
-  if (!all.gaps.empty() || any([](const AssessedScenario& own) { return !own.faults().empty(); }))
-    return Standing::failed;
-  const bool lacks_agreement =
-      all.run->provenance.requires_agreement &&
-      any([](const AssessedScenario& own) { return !has_verdict(own, Verdict::agrees); });
-  const bool nothing_ran = !all.scenarios.empty() && !any(&AssessedScenario::ran);
-  return lacks_agreement || nothing_ran ? Standing::not_judged : Standing::passed;
+  const auto has_failed = [](const AssessedScenario& own) { return !own.faults().empty(); };
+  if (!all.gaps.empty() || std::ranges::any_of(all.scenarios, has_failed)) return Standing::failed;
+  const bool is_judged =
+      all.run->provenance.requires_agreement
+          ? std::ranges::all_of(all.scenarios, &AssessedScenario::shows_agreement)
+          : std::ranges::any_of(all.scenarios, &AssessedScenario::ran);
+  return is_judged || all.scenarios.empty() ? Standing::passed : Standing::not_judged;
 }
 
 }  // namespace heapline

@@ -21,13 +21,37 @@ std::string value_text(const Scenario& scenario, std::string_view key) {
              : to_text(*value);
 }
 
-std::string settings_text(const Scenario& scenario, const Texts& keys, bool in_bytes) {
+std::string settings_text(const Parameters& parameters, const Texts& keys) {
   Texts settings;
   for (const std::string& key : keys) {
-    if (const ParameterValue* value = scenario.parameters.find(key))
-      settings.push_back(key + '=' + (in_bytes ? to_text(*value) : value_text(scenario, key)));
+    if (const ParameterValue* value = parameters.find(key))
+      settings.push_back(key + '=' + to_text(*value));
   }
   return fmt::to_string(fmt::join(settings, " "));
+}
+
+std::string settings_text(const Scenario& scenario, const Texts& keys) {
+  Parameters spelt;
+  for (const std::string& key : keys) {
+    if (scenario.parameters.find(key) != nullptr) spelt.set(key, value_text(scenario, key));
+  }
+  return settings_text(spelt, keys);
+}
+
+Texts varying_keys(const std::vector<const Parameters*>& all) {
+  Texts keys;
+  std::map<std::string, std::pair<ParameterValue, std::size_t>>
+      first_values;  // and how many have it
+  for (const Parameters* parameters : all) {
+    for (const auto& [key, value] : *parameters) {
+      const auto [seen, is_new] = first_values.try_emplace(key, value, 0);
+      if (is_new) keys.push_back(key);
+      seen->second.second += seen->second.first == value ? 1 : 0;
+    }
+  }
+  std::erase_if(keys,
+                [&](const std::string& key) { return first_values[key].second == all.size(); });
+  return keys;
 }
 
 Texts unusual_keys(const Scenario& scenario) {
@@ -40,24 +64,14 @@ Texts unusual_keys(const Scenario& scenario) {
 }
 
 Labels::Labels(const Run& run) {
-  const auto add_differing = [&](const Parameters& own, const Parameters& other) {
-    for (const auto& [key, value] : own) {
-      const bool is_same = other.find(key) != nullptr && *other.find(key) == value;
-      if (!is_same && std::ranges::count(swept_, key) == 0) swept_.push_back(key);
-    }
-  };
+  std::vector<const Parameters*> all;
   for (const ScenarioRecord& record : run.scenarios) {
-    const Scenario& first = run.scenarios.front().scenario;
-    mixes_kernels_ = mixes_kernels_ || record.scenario.kernel != first.kernel;
-    add_differing(first.parameters, record.scenario.parameters);
-    add_differing(record.scenario.parameters, first.parameters);
+    mixes_kernels_ =
+        mixes_kernels_ || record.scenario.kernel != run.scenarios.front().scenario.kernel;
+    all.push_back(&record.scenario.parameters);
   }
-  if (mixes_kernels_) swept_.clear();
-  std::ranges::stable_sort(swept_, {}, [&](const std::string& key) {
-    const Parameters& first = run.scenarios.front().scenario.parameters;
-    const auto place = std::ranges::find_if(first, [&](const auto& p) { return p.first == key; });
-    return std::pair(key == "barrier", place - first.begin());
-  });
+  if (!mixes_kernels_) swept_ = varying_keys(all);
+  std::ranges::stable_partition(swept_, [](const std::string& key) { return key != "barrier"; });
 }
 
 Texts Labels::keys_of(const Scenario& scenario) const {
@@ -74,7 +88,7 @@ std::string Labels::of(const Scenario& scenario) const {
 }
 
 std::string Labels::name_of(const Scenario& scenario) const {
-  return with_kernel(scenario, settings_text(scenario, keys_of(scenario), true));
+  return with_kernel(scenario, settings_text(scenario.parameters, keys_of(scenario)));
 }
 
 std::string Labels::apart_from(std::string_view key, const Scenario& scenario) const {

@@ -32,7 +32,11 @@ class Labels {
 // "4MiB" for a size, as --set takes it. Empty if the scenario lacks the key.
 std::string value_text(const Scenario& scenario, std::string_view key);
 // "bytes=4MiB barrier=brooks"
-std::string settings_text(const Scenario& scenario, const Texts& keys, bool in_bytes = false);
+std::string settings_text(const Scenario& scenario, const Texts& keys);
+// The same with sizes in bytes.
+std::string settings_text(const Parameters& parameters, const Texts& keys);
+// Those that do not have the same value in all, in the order in which they first come.
+Texts varying_keys(const std::vector<const Parameters*>& all);
 // Those whose values are not the kernel's defaults.
 Texts unusual_keys(const Scenario& scenario);
 

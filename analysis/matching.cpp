@@ -43,18 +43,18 @@ std::vector<Entry> candidates_in(const Side& side, const MatchingRules& rules,
   const bool is_imported = side.assessment.run->is_imported();
   std::vector<Entry> candidates;
   for (const AssessedScenario& own : side.assessment.scenarios) {
-    NamedValues params;
-    if (!is_imported) params.emplace_back("kernel", own.scenario().kernel->name);
-    for (const auto& [key, value] : own.scenario().parameters)
-      params.emplace_back(key, to_text(value));
+    Parameters params;
     Keyed keys;
-    for (auto& [key, value] : params) {
+    const auto add = [&](std::string key, const std::string& value) {
       known_keys.insert(key);
       const auto renamed = std::ranges::find(
           rules.renamed, plain_key(key), [](const auto& names) { return plain_key(names.first); });
       if (is_imported && renamed != rules.renamed.end()) known_keys.insert(key = renamed->second);
+      params.set(key, value);
       keys[plain_key(key)] = plain_value(value);
-    }
+    };
+    if (!is_imported) add("kernel", std::string(own.scenario().kernel->name));
+    for (const auto& [key, value] : own.scenario().parameters) add(key, to_text(value));
     const auto holds = [&](const auto& condition) {
       const auto held = keys.find(plain_key(condition.first));
       return held == keys.end() ||
@@ -131,29 +131,13 @@ std::vector<Match> matches_between(std::vector<Entry>& a, std::vector<Entry>& b)
   return matches;
 }
 
-// The keys that are not the same in all of `all`, in the order in which they first come.
-std::vector<std::string> varying_keys(const std::vector<const NamedValues*>& all) {
-  std::vector<std::string> keys;
-  std::map<std::string, std::pair<std::string, std::size_t>> first_values;  // and how many have it
-  for (const NamedValues* params : all) {
-    for (const auto& [key, value] : *params) {
-      const auto [seen, is_new] = first_values.try_emplace(key, value, 0);
-      if (is_new) keys.push_back(key);
-      seen->second.second += seen->second.first == value ? 1 : 0;
-    }
-  }
-  std::erase_if(keys,
-                [&](const std::string& key) { return first_values[key].second >= all.size(); });
-  return keys;
-}
-
 // The keys in which the partners of the first entry that has several differ.
 std::string ambiguity_in(const std::vector<Match>& matches, Entry* Match::* own,
                          Entry* Match::* other) {
   const auto first =
       std::ranges::find_if(matches, [&](const Match& match) { return (match.*own)->partners > 1; });
   if (first == matches.end()) return "";
-  std::vector<const NamedValues*> partners;
+  std::vector<const Parameters*> partners;
   for (const Match& match : matches) {
     if (match.*own == (*first).*own) partners.push_back(&(match.*other)->params);
   }
@@ -161,18 +145,24 @@ std::string ambiguity_in(const std::vector<Match>& matches, Entry* Match::* own,
   return keys.empty() ? "nothing" : printable(fmt::to_string(fmt::join(keys, ", ")));
 }
 
+// A key and its value as the entry has them.
+std::optional<std::pair<std::string, std::string>> spelt_in(const Entry& entry,
+                                                            const std::string& key) {
+  for (const auto& [own, value] : entry.params) {
+    if (plain_key(own) == plain_key(key)) return std::pair(own, to_text(value));
+  }
+  return std::nullopt;
+}
+
 [[noreturn]] void refuse_unmatched(const Entry& a, const std::vector<Entry>& b,
                                    const std::string& names) {
   const auto differences = [&](const Entry& other) {
     std::vector<std::string> texts;
     for (const auto& [key, value] : a.params) {
-      const auto own = a.keys.find(plain_key(key));
-      const auto theirs = other.keys.find(plain_key(key));
-      if (own == a.keys.end() || theirs == other.keys.end() || own->second == theirs->second)
-        continue;
-      const auto written = std::ranges::find(
-          other.params, own->first, [](const auto& param) { return plain_key(param.first); });
-      texts.push_back(fmt::format("{} ({} against {})", key, value, written->second));
+      const auto theirs = spelt_in(other, key);
+      if (theirs && a.keys.contains(plain_key(key)) &&
+          plain_value(theirs->second) != plain_value(to_text(value)))
+        texts.push_back(fmt::format("{} ({} against {})", key, to_text(value), theirs->second));
     }
     return texts;
   };
@@ -187,31 +177,14 @@ std::string ambiguity_in(const std::vector<Match>& matches, Entry* Match::* own,
 
 }  // namespace
 
-NamedValues params_of_both(const Entry& a, const Entry& b) {
-  NamedValues params = a.params;
+Parameters params_of_both(const Entry& a, const Entry& b) {
+  Parameters both = a.params;
   for (const auto& [key, value] : b.params) {
-    const auto own = std::ranges::find(params, plain_key(key),
-                                       [](const auto& param) { return plain_key(param.first); });
-    if (own == params.end()) {
-      params.emplace_back(key, value);
-    } else if (own->second != value && plain_value(own->second) != plain_value(value)) {
-      own->second += " | " + value;
-    }
+    const auto [own_key, own_value] = spelt_in(a, key).value_or(std::pair(key, to_text(value)));
+    const bool is_same = plain_value(own_value) == plain_value(to_text(value));
+    both.set(own_key, is_same ? own_value : own_value + " | " + to_text(value));
   }
-  return params;
-}
-
-Texts labels_of(const std::vector<const NamedValues*>& all) {
-  const Texts keys = varying_keys(all);
-  Texts labels;
-  for (const NamedValues* params : all) {
-    std::string& label = labels.emplace_back();
-    for (const auto& [key, value] : *params) {
-      if (std::ranges::count(keys, key) > 0)
-        label += fmt::format("{}{}={}", label.empty() ? "" : " ", key, value);
-    }
-  }
-  return labels;
+  return both;
 }
 
 Matching match_entries(const Side& a, const Side& b, const MatchingRules& rules) {

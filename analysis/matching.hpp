@@ -22,7 +22,7 @@ struct Side {
 
 struct Entry {
   const AssessedScenario* scenario;
-  NamedValues params;
+  Parameters params;                        // as texts
   std::map<std::string, std::string> keys;  // the same, spelt plainly
   std::size_t partners = 0;
 };
@@ -36,9 +36,6 @@ struct Matching {
 // Throws an InputError if nothing matches, or too much.
 Matching match_entries(const Side& a, const Side& b, const MatchingRules& rules);
 
-NamedValues params_of_both(const Entry& a, const Entry& b);
-
-// For each, the values of the keys that tell them apart: "size=16 barrier=g1".
-Texts labels_of(const std::vector<const NamedValues*>& all);
+Parameters params_of_both(const Entry& a, const Entry& b);
 
 }  // namespace heapline

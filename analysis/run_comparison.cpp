@@ -45,7 +45,7 @@ ArmFigures figures_in(const AssessedScenario& own, bool predicted, const Compari
 
 std::string figures_text(const ComparedMetric& change) {
   return fmt::format("from {:.4g} to {:.4g}{}", change.a.value, change.b.value,
-                     change.share ? " (" + wording::signed_percent(*change.share) + ")" : "");
+                     wording::in_brackets(change.share));
 }
 
 class Comparer {
@@ -65,10 +65,10 @@ class Comparer {
                                    metrics_in(matching_.a), metrics_in(matching_.b)),
                        "see with `heapline counters` which metrics a report's events give");
     }
-    std::vector<const NamedValues*> params;
+    std::vector<const Parameters*> params;
     for (const ComparedPair& pair : result_.pairs) params.push_back(&pair.params);
-    for (std::size_t i = 0; std::string & label : labels_of(params))
-      result_.pairs[i++].label = std::move(label);
+    const Texts keys = varying_keys(params);
+    for (ComparedPair& pair : result_.pairs) pair.label = settings_text(pair.params, keys);
     result_.unmatched_a = unmatched_in(matching_.a);
     result_.unmatched_b = unmatched_in(matching_.b);
     if (rules_.is_gate) apply_gate();
@@ -100,9 +100,11 @@ class Comparer {
             std::ranges::find(other[j], name, [](const auto& each) { return std::get<0>(each); });
         if (match != other[j].end()) {
           pair.metrics.push_back(compared(name, metric, figure, std::get<2>(*match), accesses));
+          if (pair.metrics.back().verdict) judged_.insert(name);
           if (i == j) note_machines(a, b, figure.is_predicted);
         } else if (is_owed) {
           pair.lacking.push_back(fmt::format("{} {}", i == 0 ? "predicted" : "measured", name));
+          lacking_.insert(pair.lacking.back());
         }
       }
     }
@@ -159,11 +161,11 @@ class Comparer {
   }
 
   static Texts unmatched_in(const std::vector<Entry>& entries) {
-    std::vector<const NamedValues*> params;
+    std::vector<const Parameters*> params;
     for (const Entry& entry : entries) params.push_back(&entry.params);
     Texts unmatched;
-    for (std::size_t i = 0; const std::string& label : labels_of(params)) {
-      if (entries[i++].partners == 0) unmatched.push_back(label);
+    for (const Texts keys = varying_keys(params); const Entry& entry : entries) {
+      if (entry.partners == 0) unmatched.push_back(settings_text(entry.params, keys));
     }
     return unmatched;
   }
@@ -192,18 +194,12 @@ class Comparer {
                        "an entry matches several that differ in " + matching_.ambiguity,
                        "choose with --where KEY=VALUE");
     }
-    std::set<std::string> judged;
-    for (const ComparedPair& pair : result_.pairs) {
-      for (const ComparedMetric& metric : pair.metrics) {
-        if (metric.verdict) judged.insert(metric.name);
-      }
-    }
     for (const std::string& metric : rules_.metrics) {
-      if (judged.contains(metric)) continue;
+      if (judged_.contains(metric)) continue;
       throw InputError({"--metric"}, fmt::format("A and B don't both have {}", metric),
                        "leave it out, or count it on both sides");
     }
-    if (judged.empty())
+    if (judged_.empty())
       throw InputError({"--threshold"}, "no metric has a verdict", "name some with --metric");
   }
 
@@ -264,12 +260,9 @@ class Comparer {
         clauses.empty() ? "" : (differing > clauses.size() ? ", above all " : ": "),
         wording::listed(clauses),
         open == 0 ? "" : fmt::format("; for {} the intervals are too wide to tell", open)));
-    std::set<std::string> lacking;
-    for (const ComparedPair& pair : result_.pairs)
-      lacking.insert(pair.lacking.begin(), pair.lacking.end());
-    if (lacking.empty()) return;
+    if (lacking_.empty()) return;
     findings.push_back(fmt::format("B lacks {} that A has, such as {}.",
-                                   wording::counted(lacking.size(), "metric"), *lacking.begin()));
+                                   wording::counted(lacking_.size(), "metric"), *lacking_.begin()));
   }
 
   void add_notes() {
@@ -310,6 +303,7 @@ class Comparer {
   Matching matching_;
   RunComparison result_;
   std::set<std::pair<const Machine*, const Machine*>> seen_machines_;
+  std::set<std::string> judged_, lacking_;  // metrics, of any pair
   Texts unlike_machines_;
 };
 

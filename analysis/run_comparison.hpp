@@ -27,7 +27,7 @@ struct ComparedMetric {
 };
 
 struct ComparedPair {
-  NamedValues params;  // of both entries
+  Parameters params;  // of both entries
   std::vector<ComparedMetric> metrics;
   Texts lacking;  // what A has and B, which is of its kind, does not
   std::string label{};

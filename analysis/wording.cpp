@@ -19,13 +19,18 @@ std::string percent(double share) {
 }
 
 std::string signed_percent(double share) {
+  if (share >= 10) return fmt::format("{:.0f}x", 1 + share);
   const std::string text = percent(share);
   return text.starts_with('-') ? text : '+' + text;
 }
 
+std::string in_brackets(std::optional<double> share) {
+  return share ? " (" + signed_percent(*share) + ")" : "";
+}
+
 std::string more_or_fewer(double difference, Metric metric, std::optional<double> share) {
   const std::string size = amount(std::abs(difference));
-  const std::string change = share ? fmt::format(" ({})", signed_percent(*share)) : "";
+  const std::string change = in_brackets(share);
   if (metric == Metric::ns)
     return fmt::format("{} ns {} time{}", size, difference < 0 ? "less" : "more", change);
   return fmt::format("{} {} {}{}", size, difference < 0 ? "fewer" : "more", spec_of(metric).words,
@@ -34,6 +39,10 @@ std::string more_or_fewer(double difference, Metric metric, std::optional<double
 
 std::string_view subject_of(Metric metric) {
   return metric == Metric::ns ? "time" : std::string_view(spec_of(metric).words);
+}
+
+std::string_view words_for(Part part) {
+  return std::array{"", "patching", "first calls", "collector"}.at(static_cast<std::size_t>(part));
 }
 
 std::string counted(std::size_t count, std::string_view thing) {

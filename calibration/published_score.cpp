@@ -102,9 +102,8 @@ bool brooks_is_slower(Rows rows, std::size_t harness) {
 }
 
 std::string percent(const Json& row, const char* field, bool with_sign) {
-  if (!row.contains(field) || row[field].is_null()) return "";
-  const double value = 100 * row[field].get<double>();
-  return with_sign ? fmt::format("{:+.0f}%", value) : fmt::format("{:.1f}%", value);
+  if (row.value(field, Json()).is_null()) return "";
+  return (with_sign ? wording::signed_percent : wording::percent)(row[field]);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "analysis/wording.hpp"
 #include "report/text_table.hpp"
 
 namespace heapline {
@@ -77,11 +78,7 @@ Texts findings_on(const Scorecard& card, const std::string& model) {
   return findings;
 }
 
-std::string percent(const Json& share) {
-  if (share.is_null()) return "";
-  const double value = 100 * share.get<double>();
-  return fmt::format("{:.{}f}%", value, value < 10 ? 1 : 0);
-}
+std::string percent(const Json& share) { return share.is_null() ? "" : wording::percent(share); }
 
 }  // namespace
 

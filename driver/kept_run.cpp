@@ -21,18 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view page_name = "report.html";
 
-// While it lasts, a closed pipe on stderr does not end the process.
-class PipeGuard {
- public:
-  PipeGuard() : before_(std::signal(SIGPIPE, SIG_IGN)) {}
-  PipeGuard(const PipeGuard&) = delete;
-  PipeGuard& operator=(const PipeGuard&) = delete;
-  ~PipeGuard() { std::signal(SIGPIPE, before_); }
-
- private:
-  void (*before_)(int);
-};
-
 std::optional<Run> already_finished(const RunOptions& options, const std::string& run_id) {
   if (!options.out || options.force || Journal::run_id_in(*options.out)) return {};
   const fs::path file = *options.out / ResultFolder::file_name;
@@ -121,7 +109,8 @@ void run_and_keep(Run planned, const Stages& stages, const RunOptions& options, 
   Journal journal(folder.path(), planned);
   folder.remove_drafts();
 
-  auto until_stored = std::make_unique<PipeGuard>();
+  // Until the results are stored, a closed pipe on stderr does not end the process.
+  const auto on_closed_pipe = std::signal(SIGPIPE, SIG_IGN);
   const Completion completion = complete_with_journal(
       planned, stages, options.jobs.value_or(usable_cpus()), journal, folder.path());
   const Assessment all = assess(std::move(planned));
@@ -134,7 +123,7 @@ void run_and_keep(Run planned, const Stages& stages, const RunOptions& options, 
     throw;
   }
   if (completion == Completion::whole) journal.remove();
-  until_stored.reset();
+  std::signal(SIGPIPE, on_closed_pipe);
   show(all);
   tell(stored);
   if (completion != Completion::whole)

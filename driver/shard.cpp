@@ -17,17 +17,6 @@ std::size_t number_in(std::string_view text) {
   return parsed.ptr == text.data() + text.size() ? number : 0;
 }
 
-// Numbers texts in the order in which they first come.
-class Numbering {
- public:
-  std::size_t operator()(std::string text) {
-    return numbers_.emplace(std::move(text), numbers_.size()).first->second;
-  }
-
- private:
-  std::map<std::string, std::size_t> numbers_;
-};
-
 }  // namespace
 
 Shard parse_shard(std::string_view text) {
@@ -44,13 +33,17 @@ Shard parse_shard(std::string_view text) {
 
 void keep_shard(Run& run, Shard shard) {
   // Groups are dealt out in turn, since neighbours in a sweep cost about the same.
-  Numbering groups, heaps;
+  std::map<std::string, std::size_t> groups, heaps;
+  const auto number_among = [](auto& known, std::string text) {
+    return known.emplace(std::move(text), known.size()).first->second;
+  };
   std::vector<std::tuple<std::size_t, std::size_t, std::size_t, std::size_t>> order;
   for (const ScenarioRecord& record : run.scenarios) {
-    const std::size_t group =
-        groups(identity_of(record.scenario, {machine_key, run.provenance.baseline.key}));
+    const std::size_t group = number_among(
+        groups, identity_of(record.scenario, {machine_key, run.provenance.baseline.key}));
     order.emplace_back(group % shard.count, group,
-                       heaps(identity_of(record.scenario, {machine_key})), order.size());
+                       number_among(heaps, identity_of(record.scenario, {machine_key})),
+                       order.size());
   }
   std::ranges::sort(order);
   const auto end_of = [&](std::size_t number) {

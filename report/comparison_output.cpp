@@ -78,7 +78,7 @@ Json comparison_json(const RunComparison& comparison) {
   json["notes"] = comparison.notes;
   for (const ComparedPair& pair : comparison.pairs) {
     Json& entry = json["pairs"].emplace_back(Json{{"params", Json::object()}});
-    for (const auto& [key, value] : pair.params) entry["params"][key] = value;
+    for (const auto& [key, value] : pair.params) entry["params"][key] = to_text(value);
     if (!pair.lacking.empty()) entry["b_lacks"] = pair.lacking;
     for (const ComparedMetric& compared : pair.metrics)
       entry["metrics"].push_back(compared_json(compared));

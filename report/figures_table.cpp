@@ -75,7 +75,7 @@ class FiguresTable {
   void start(const FiguresRow& row, bool first) {
     const bool is_new = std::exchange(previous_, row.scenario) != row.scenario;
     start_row(table, all_, *row.scenario, is_new);
-    table.put("part", first ? std::string(row.part) : "");
+    table.put("part", first ? std::string(wording::words_for(row.part)) : "");
     table.put("site", first ? std::string(row.site) : "");
   }
 

@@ -8,7 +8,8 @@ namespace heapline {
 struct FiguresRow {
   const AssessedScenario* scenario;
   const Figures* figures;
-  std::string_view part{}, site{};
+  Part part{};
+  std::string_view site{};
 };
 
 // With measurements, a line for each metric; without, a column for each. What is zero on both sides

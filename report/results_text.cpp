@@ -45,7 +45,7 @@ class ResultsWriter {
     for (const AssessedScenario& own : all_.scenarios) {
       for (const Part part : operation_parts) {
         for (const auto& [site, figures] : own[part].sites)
-          rows.push_back({&own, &figures, part_text(part), site});
+          rows.push_back({&own, &figures, part, site});
       }
     }
     document_.table("Each site", figures_table(all_, rows, false, document_.view().details));
@@ -91,16 +91,11 @@ class ResultsWriter {
   }
 
  private:
-  static std::string_view part_text(Part part) {
-    return part == Part::mutator ? "" : part == Part::patching ? "patching" : "first calls";
-  }
-
   [[nodiscard]] std::vector<FiguresRow> rows_of(Figures Breakdown::* which) const {
     std::vector<FiguresRow> rows;
     for (const AssessedScenario& own : all_.scenarios) {
       for (const Part part : operation_parts) {
-        if (!(own[part].*which).empty())
-          rows.push_back({&own, &(own[part].*which), part_text(part)});
+        if (!(own[part].*which).empty()) rows.push_back({&own, &(own[part].*which), part});
       }
     }
     return rows;
