@@ -3,13 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <limits>
 
 #include "support/csv.hpp"
-#include "support/spelling.hpp"
 #include "support/toml_table.hpp"
 
 namespace heapline {
@@ -22,51 +20,42 @@ constexpr std::size_t longest_blob_id = 64;
 // HotSpot holds a blob's size in an int.
 constexpr std::uint64_t largest_blob_request = std::numeric_limits<std::int32_t>::max();
 
-const Words blob_kind_names{"non-nmethod", "profiled", "non-profiled"};
-const Words blob_op_names{"alloc", "free"};
 const Words needed_blob_columns{"op", "id", "request_bytes"};
 
-struct BlobTraceHeader {
-  char separator = ',';
-  CsvRecord record;
+auto is_called(std::string_view name) {
+  return [=](const std::string& field) { return same_word(field, name); };
+}
 
-  [[nodiscard]] std::optional<std::size_t> column(std::string_view name) const {
-    const auto found =
-        std::ranges::find_if(record.fields, [&](auto& f) { return same_word(f, name); });
-    if (found == record.fields.end()) return std::nullopt;
-    return found - record.fields.begin();
-  }
-
-  [[nodiscard]] std::size_t needed_columns_present() const {
-    return std::ranges::count_if(needed_blob_columns,
-                                 [&](auto name) { return column(name).has_value(); });
-  }
-};
-
-// The first row that names the most of the needed columns, under any separator.
-BlobTraceHeader likeliest_blob_header(std::string_view text) {
-  BlobTraceHeader best;
+// The first row that names the most of the needed columns, under any separator; and that separator.
+std::pair<CsvRecord, char> likeliest_blob_header(std::string_view text) {
+  std::pair best{CsvRecord{.fields = {}, .line = 1}, ','};
+  std::ptrdiff_t most = 0;
   for (const char separator : {',', ';', '\t'}) {
     visit_csv(text, separator, [&](CsvRecord& record) {
       if (record.line > last_line_for_header) return false;
-      BlobTraceHeader candidate{separator, std::move(record)};
-      for (std::string& name : candidate.record.fields) {
+      for (std::string& name : record.fields) {
         boost::trim(name);
         std::ranges::replace(name, ' ', '_');
       }
-      if (candidate.needed_columns_present() > best.needed_columns_present())
-        best = std::move(candidate);
+      const auto present = std::ranges::count_if(needed_blob_columns, [&](auto name) {
+        return std::ranges::any_of(record.fields, is_called(name));
+      });
+      if (present > most) best = {std::move(record), separator};
+      most = std::max(most, present);
       return true;
     });
   }
   return best;
 }
 
-void check_blob_header(const BlobTraceHeader& header, const std::filesystem::path& path) {
-  const Location where{path, std::max(header.record.line, 1U)};
-  for (const std::string_view name : {"op", "id", "request_bytes", "kind"}) {
-    const auto times =
-        std::ranges::count_if(header.record.fields, [&](auto& f) { return same_word(f, name); });
+struct BlobColumns {
+  std::size_t op, id, request, kind;  // `width` for one that is not there
+  std::size_t width;
+};
+
+BlobColumns blob_columns(const CsvRow& header, const Location& where) {
+  const auto column = [&](std::string_view name) -> std::size_t {
+    const auto times = std::ranges::count_if(header, is_called(name));
     if (times > 1) {
       throw InputError(where, fmt::format("the column \"{}\" stands {} times", name, times),
                        "keep one of them");
@@ -76,7 +65,9 @@ void check_blob_header(const BlobTraceHeader& header, const std::filesystem::pat
                        fmt::format("put a header like {} in the first {} lines",
                                    fmt::join(needed_blob_columns, ","), last_line_for_header));
     }
-  }
+    return std::ranges::find_if(header, is_called(name)) - header.begin();
+  };
+  return {column("op"), column("id"), column("request_bytes"), column("kind"), header.size()};
 }
 
 Bytes blob_request_from(std::string_view text, const Location& where) {
@@ -85,61 +76,43 @@ Bytes blob_request_from(std::string_view text, const Location& where) {
   };
   std::uint64_t bytes = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), bytes);
-  if (error == std::errc::result_out_of_range || bytes > largest_blob_request) {
+  if (error == std::errc::result_out_of_range || bytes > largest_blob_request)
     throw refuse("is too large", fmt::format("a blob has at most {} bytes", largest_blob_request));
-  }
   // Spreadsheets add decimals to whole numbers. Three zeros may be thousands, so those are refused.
-  static constexpr std::array<std::string_view, 5> no_fraction{"", ".0", ".00", ",0", ",00"};
-  if (error != std::errc{} ||
-      std::ranges::count(no_fraction, text.substr(end - text.data())) == 0) {
+  static const Words no_fraction{"", ".0", ".00", ",0", ",00"};
+  if (error != std::errc{} || !is_among(text.substr(end - text.data()), no_fraction))
     throw refuse("is not a whole number of bytes", "write plain digits, like 4096");
-  }
   return Bytes{bytes};
 }
 
-class BlobRowReader {
- public:
-  explicit BlobRowReader(const BlobTraceHeader& header)
-      : op_(header.column("op")),
-        id_(header.column("id")),
-        request_(header.column("request_bytes")),
-        kind_(header.column("kind")),
-        width_(header.record.fields.size()) {}
-
-  [[nodiscard]] BlobStep step_from(const CsvRow& row, const Location& where) const {
-    const auto cell = [&](std::optional<std::size_t> column) {
-      return column && *column < row.size() ? std::string_view(row[*column]) : std::string_view();
-    };
-    for (std::size_t column = width_; column < row.size(); ++column) {
-      if (row[column].empty()) continue;
-      throw InputError(
-          where, fmt::format("the row has {} fields, but the header has {}", row.size(), width_),
-          "write numbers without separators, and quote text that has one");
-    }
-    BlobStep step;
-    step.line = where.line;
-    step.op = static_cast<BlobOp>(index_of_word(cell(op_), blob_op_names, "op", where));
-    step.id = cell(id_);
-    if (step.id.empty() || step.id.size() > longest_blob_id) {
-      throw InputError(
-          where, step.id.empty() ? "the id is empty" : "the id is too long",
-          fmt::format("name the blob with a number or a word of up to {} bytes", longest_blob_id));
-    }
-    if (step.op == BlobOp::free) return step;
-    step.request = blob_request_from(cell(request_), where);
-    if (!cell(kind_).empty()) step.kind = blob_kind_named(cell(kind_), where);
-    return step;
+BlobStep blob_step(const CsvRow& row, const BlobColumns& columns, const Location& where) {
+  static const Words ops{"alloc", "free"};
+  const auto cell = [&](std::size_t i) { return i < row.size() ? row[i] : std::string_view(); };
+  for (std::size_t extra = columns.width; extra < row.size(); ++extra) {
+    if (row[extra].empty()) continue;
+    throw InputError(
+        where,
+        fmt::format("the row has {} fields, but the header has {}", row.size(), columns.width),
+        "write numbers without separators, and quote text that has one");
   }
-
- private:
-  std::optional<std::size_t> op_, id_, request_, kind_;
-  std::size_t width_;
-};
+  const auto op = static_cast<BlobOp>(index_of_word(cell(columns.op), ops, "op", where));
+  BlobStep step{where.line, op, std::string(cell(columns.id))};
+  if (step.id.empty() || step.id.size() > longest_blob_id) {
+    throw InputError(
+        where, step.id.empty() ? "the id is empty" : "the id is too long",
+        fmt::format("name the blob with a number or a word of up to {} bytes", longest_blob_id));
+  }
+  if (op == BlobOp::free) return step;
+  step.request = blob_request_from(cell(columns.request), where);
+  if (!cell(columns.kind).empty()) step.kind = blob_kind_named(cell(columns.kind), where);
+  return step;
+}
 
 }  // namespace
 
 BlobKind blob_kind_named(std::string_view name, const Location& where) {
-  return static_cast<BlobKind>(index_of_word(name, blob_kind_names, "kind", where));
+  static const Words kinds{"non-nmethod", "profiled", "non-profiled"};
+  return static_cast<BlobKind>(index_of_word(name, kinds, "kind", where));
 }
 
 std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path) {
@@ -148,33 +121,28 @@ std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path) {
     throw InputError({path}, "has zero bytes in it, as UTF-16 and binary files do",
                      "save it as CSV in UTF-8");
   }
-  const BlobTraceHeader header = likeliest_blob_header(text);
-  check_blob_header(header, path);
-
-  const BlobRowReader reader(header);
+  const auto [header, separator] = likeliest_blob_header(text);
+  Location where{path, header.line};
+  const BlobColumns columns = blob_columns(header.fields, where);
   std::vector<BlobStep> steps;
-  Location where{path};
-  visit_csv(text, header.separator, [&](CsvRecord& record) {
+  visit_csv(text, separator, [&](CsvRecord& record) {
     where.line = record.line;
     if (record.unclosed_quote)
       throw InputError(where, "a quote is never closed", "close or remove it");
     for (std::string& field : record.fields) boost::trim(field);
-    if (record.line <= header.record.line ||
-        std::ranges::all_of(record.fields, &std::string::empty))
+    if (record.line <= header.line || std::ranges::all_of(record.fields, &std::string::empty))
       return true;
     if (steps.size() == most_blob_steps) {
       throw InputError(
           where, fmt::format("the trace has more than the limit of {} steps", most_blob_steps),
           "replay its first part");
     }
-    steps.push_back(reader.step_from(record.fields, where));
+    steps.push_back(blob_step(record.fields, columns, where));
     return true;
   });
-  if (steps.empty()) {
-    throw InputError({path, header.record.line}, "no step follows the header",
-                     "add rows like alloc,1,4096 and free,1");
-  }
-  return steps;
+  if (!steps.empty()) return steps;
+  throw InputError({path, header.line}, "no step follows the header",
+                   "add rows like alloc,1,4096 and free,1");
 }
 
 }  // namespace heapline

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "support/errors.hpp"
 #include "workload/code/code_cache.hpp"
@@ -20,8 +15,8 @@ struct BlobStep {
   BlobOp op = BlobOp::alloc;
   std::string id;
   // Only for an allocation.
-  Bytes request;
-  std::optional<BlobKind> kind;
+  Bytes request{};
+  std::optional<BlobKind> kind{};
 };
 
 std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path);

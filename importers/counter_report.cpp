@@ -1,14 +1,9 @@
 #include "importers/counter_report.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
-#include <cmath>
 
-#include "importers/formats.hpp"
+#include "importers/report_builder.hpp"
 #include "native/counters/pcm_output.hpp"
-#include "support/text.hpp"
 
 namespace heapline::reports {
 namespace {
@@ -18,7 +13,7 @@ struct Unreadable {
 };
 
 // The first match wins.
-constexpr std::array<Unreadable, 11> unreadable_forms{{
+constexpr Unreadable unreadable_forms[]{
     {"Core (SKT)", "is PCM's screen text, whose counts are cut to a few digits",
      "record it again with `pcm -csv=FILE`"},
     {"Core | IPC", "is pcm-core's screen text, whose counts are cut to a few digits",
@@ -43,7 +38,7 @@ constexpr std::array<Unreadable, 11> unreadable_forms{{
      "run `sudo sysctl kernel.perf_event_paranoid=2`, and record it again"},
     {"Performance counter stats", "has perf's heading but no counts under it",
      "record it again, without --metric-only"},
-}};
+};
 
 [[noreturn]] void refuse_unknown_format(const ReportText& text) {
   const Location where{text.file};
@@ -51,14 +46,13 @@ constexpr std::array<Unreadable, 11> unreadable_forms{{
   for (const Unreadable& form : unreadable_forms) {
     if (mentions(start, form.sign)) throw InputError(where, form.cause, form.remedy);
   }
-  if (mentions(start, "Counter Monitor") || mentions(start, "unsupported processor")) {
-    throw InputError(
-        where,
-        fmt::format(
-            "holds PCM's messages and no counts{} ({})",
-            mentions(start, "unsupported processor") ? ", from an unsupported processor" : "",
-            printable(native::pcm_refusal(start).cause())),
-        "name the file that -csv=FILE wrote; where PCM doesn't work, use `perf stat`");
+  const bool unsupported = mentions(start, "unsupported processor");
+  if (unsupported || mentions(start, "Counter Monitor")) {
+    throw InputError(where,
+                     fmt::format("holds PCM's messages and no counts{} ({})",
+                                 unsupported ? ", from an unsupported processor" : "",
+                                 printable(native::pcm_refusal(start).cause())),
+                     "name the file that -csv=FILE wrote; where PCM doesn't work, use `perf stat`");
   }
   throw InputError(where,
                    trimmed(text.all).empty() ? "is empty" : "is no counter report of a known kind",
@@ -92,11 +86,12 @@ void make_plain(std::string& text) {
 
 }  // namespace
 
-Interval EventCount::interval() const {
+Interval EventCount::interval(double scale) const {
   const double middle = value.value();
-  if (order_of_magnitude) return {middle, middle / std::sqrt(10), middle * std::sqrt(10)};
   const double reach = rounding + error.value_or(0);
-  return {middle, middle < 0 ? middle - reach : std::max(0.0, middle - reach), middle + reach};
+  const double low = middle < 0 ? middle - reach : std::max(0.0, middle - reach);
+  return {middle * scale, (order_of_magnitude ? middle / std::sqrt(10) : low) * scale,
+          (order_of_magnitude ? middle * std::sqrt(10) : middle + reach) * scale};
 }
 
 CounterReport read_counter_report(std::string text, const std::string& file,

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "support/interval.hpp"
@@ -32,8 +28,8 @@ struct EventCount {
   std::optional<std::uint64_t> raw_code{};  // where the name is one that the user made up
   std::optional<double> weight{};           // of a ratio, whose samples are averaged and not summed
 
-  // Needs a value.
-  [[nodiscard]] Interval interval() const;
+  // Times `scale`. Needs a value.
+  [[nodiscard]] Interval interval(double scale = 1) const;
 };
 
 using NamedValues = std::vector<std::pair<std::string, std::string>>;

@@ -1,10 +1,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <set>
-#include <string>
-#include <vector>
 
 #include "importers/counter_report.hpp"
 #include "native/counters/event_table.hpp"

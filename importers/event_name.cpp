@@ -1,10 +1,9 @@
 #include "importers/event_name.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 
-#include "support/text.hpp"
+#include "importers/report_text.hpp"
 
 namespace heapline::reports {
 namespace {
@@ -19,20 +18,15 @@ std::optional<std::uint64_t> parse_in_base(std::string_view digits, int base) {
 std::optional<std::uint64_t> code_of_terms(std::string_view terms) {
   std::uint64_t code = 0;
   while (!terms.empty()) {
-    const std::string_view term = terms.substr(0, terms.find(','));
-    terms.remove_prefix(std::min(term.size() + 1, terms.size()));
-    const std::string_view key = term.substr(0, term.find('='));
+    const auto [term, rest] = split_at(terms, ',');
+    const auto [key, text] = split_at(term, '=');
+    terms = rest;
     if (key == "name" || key == "period") continue;
-    const std::string_view text = term.substr(std::min(key.size() + 1, term.size()));
     const auto value = text.starts_with("0x") ? parse_hexadecimal(text) : parse_in_base(text, 10);
     if (!value) return std::nullopt;
-    if (key == "config" || (key == "event" && *value <= 0xFF)) {
-      code |= *value;
-    } else if (key == "umask") {
-      code |= *value << 8;
-    } else if (*value != 0) {
-      return std::nullopt;
-    }
+    const bool in_code = key == "config" || key == "umask" || (key == "event" && *value <= 0xFF);
+    if (!in_code && *value != 0) return std::nullopt;
+    code |= key == "umask" ? *value << 8 : *value;
   }
   return code_in_register(code);
 }
@@ -44,12 +38,12 @@ std::optional<std::uint64_t> parse_hexadecimal(std::string_view digits) {
 }
 
 EventName parse_event_name(std::string_view spelling) {
+  constexpr std::size_t none = std::string_view::npos;
   EventName event;
   const std::string lower = lower_case(spelling);
   std::string_view name = lower;
   std::string modifiers;
-  if (const std::size_t bracket = name.find(" [");
-      bracket != std::string_view::npos && name.ends_with(']')) {
+  if (const std::size_t bracket = name.find(" ["); bracket != none && name.ends_with(']')) {
     event.pmu = name.substr(bracket + 2, name.size() - bracket - 3);
     name = name.substr(0, bracket);
   }
@@ -58,22 +52,17 @@ EventName parse_event_name(std::string_view spelling) {
     modifiers = name.substr(close + 1);
     name = name.substr(open + 1, close - open - 1);
   }
-  if (const std::size_t colons = name.find("::"); colons != std::string_view::npos)
-    name.remove_prefix(colons + 2);
+  if (const std::size_t colons = name.find("::"); colons != none) name.remove_prefix(colons + 2);
   if (const std::size_t colon = name.rfind(':');
-      colon != std::string_view::npos &&
-      name.find_first_not_of("ukhigpsdweb", colon + 1) == std::string_view::npos) {
+      colon != none && name.find_first_not_of("ukhigpsdweb", colon + 1) == none) {
     modifiers += name.substr(colon + 1);
     name = name.substr(0, colon);
   }
   if (event.pmu == "cpu") event.pmu.clear();
   event.kernel_only = mentions(modifiers, "k") && !mentions(modifiers, "u");
-  if (mentions(name, "=")) {
-    event.code = code_of_terms(name);
-  } else if (const auto raw =
-                 name.starts_with('r') ? parse_hexadecimal(name.substr(1)) : std::nullopt) {
+  if (mentions(name, "=")) event.code = code_of_terms(name);
+  if (const auto raw = name.starts_with('r') ? parse_hexadecimal(name.substr(1)) : std::nullopt)
     event.code = code_in_register(*raw);
-  }
   event.name = name;
   std::ranges::replace(event.name, '-', '_');
   std::ranges::replace(event.name, ':', '.');
@@ -92,26 +81,11 @@ bool EventName::counts_progress() const {
 }
 
 bool EventName::is_hardware() const {
-  constexpr std::array starts{"l1_",
-                              "l1d",
-                              "l2_",
-                              "llc_",
-                              "dtlb_",
-                              "itlb_",
-                              "icache",
-                              "cache_misses",
-                              "cache_references",
-                              "branches",
-                              "branch_",
-                              "mem_load",
-                              "mem_inst",
-                              "mem_uops",
-                              "longest_lat",
-                              "ls_",
-                              "stalled_cycles",
-                              "ref_cycles"};
+  static const Words starts = words_of(
+      "l1_ l1d l2_ llc_ dtlb_ itlb_ icache cache_misses cache_references branches branch_ "
+      "mem_load mem_inst mem_uops longest_lat ls_ stalled_cycles ref_cycles");
   return code || counts_progress() ||
-         std::ranges::any_of(starts, [&](const char* start) { return name.starts_with(start); });
+         std::ranges::any_of(starts, [&](auto start) { return name.starts_with(start); });
 }
 
 }  // namespace heapline::reports

@@ -1,38 +1,63 @@
-#include "importers/jmh.hpp"
-
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <set>
+#include <nlohmann/json.hpp>
 #include <span>
-#include <utility>
 
-#include "importers/formats.hpp"
-#include "support/text.hpp"
+#include "importers/report_builder.hpp"
 
 namespace heapline::reports {
 namespace {
 
+struct JmhBenchmark {
+  std::string name, mode;
+  NamedValues params{};
+  std::optional<double> threads{}, samples{};
+};
+
 // A throughput is that of all threads together.
 std::optional<Interval> time_of(const EventCount& score, double threads) {
-  const std::size_t slash = score.unit.find('/');
-  if (!score.value || slash == std::string::npos) return std::nullopt;
+  if (!score.value || !mentions(score.unit, "/")) return std::nullopt;
+  const auto [above, below] = split_at(score.unit, '/');
+  if (const auto ns = nanoseconds_in(above)) return score.interval(*ns);
   const Interval given = score.interval();
-  if (const auto ns = nanoseconds_in(score.unit.substr(0, slash))) {
-    return Interval{given.value * *ns, given.low * *ns, given.high * *ns};
-  }
-  const auto ns = nanoseconds_in(score.unit.substr(slash + 1));
+  const auto ns = nanoseconds_in(below);
   if (!ns || given.value < 1e-100) return std::nullopt;
   // An interval that reaches down to 0 gives the time no upper end; a wide one stands in.
   const double slowest = std::max(given.low, given.value / 1000);
   return Interval{threads * *ns / given.value, threads * *ns / given.high, threads * *ns / slowest};
 }
 
+// `score` is the primary result; the caller adds the secondary ones.
+void begin_jmh_run(ReportBuilder& builder, JmhBenchmark benchmark, EventCount score) {
+  CounterRun run{.name = benchmark.name,
+                 .benchmark = benchmark.name.empty() ? "(unnamed)" : benchmark.name,
+                 .params = std::move(benchmark.params)};
+  const auto add_unless_taken = [&](const char* key, std::string value) {
+    if (std::ranges::count(run.params, key, &NamedValues::value_type::first) == 0)
+      run.params.emplace_back(key, std::move(value));
+  };
+  add_unless_taken("mode", lower_case(benchmark.mode));
+  if (benchmark.threads) add_unless_taken("threads", fmt::format("{}", *benchmark.threads));
+  run.repeats = static_cast<std::size_t>(std::clamp(benchmark.samples.value_or(0), 0.0, 1e15));
+  run.ns = time_of(score, benchmark.threads.value_or(1));
+  if (!benchmark.threads && same_word(benchmark.mode, "thrpt"))
+    run.time_caveat = "it is right only for one thread, and the table does not say how many ran";
+  builder.begin_run(std::move(run));
+  score.name = "score";
+  builder.add(std::move(score));
+}
+
+EventCount jmh_result(const Json& result, std::string name) {
+  EventCount count{.name = std::move(name),
+                   .value = number_at(result, "score"),
+                   .unit = text_at(result, "scoreUnit")};
+  if (!count.value) count.missing = "JMH gave no number";
+  if (const auto error = number_at(result, "scoreError")) count.error = std::abs(*error);
+  return count;
+}
+
 // "≈ 10⁻³" and "≈ 0" stand for scores too small to print.
 EventCount approximate_score(std::string_view text) {
-  if (text == "0") return {.value = 0, .rounding = 0};
+  if (text == "0") return {.value = 0};
   constexpr std::array<std::string_view, 10> superscripts{"⁰", "¹", "²", "³", "⁴",
                                                           "⁵", "⁶", "⁷", "⁸", "⁹"};
   constexpr std::string_view start = "10⁻";
@@ -57,7 +82,12 @@ InputError bad_jmh_row(const Lines& line, std::string_view flaw) {
 // In a table, "benchmark:event" follows "benchmark".
 class JmhRows {
  public:
-  explicit JmhRows(ReportBuilder& builder) : builder_(builder) { builder_.set_tool("JMH"); }
+  JmhRows(ReportBuilder& builder, const Lines& header, std::size_t columns) : builder_(builder) {
+    if (columns > most_events_in_run)
+      throw bad_jmh_row(header,
+                        fmt::format("has more than the limit of {} columns", most_events_in_run));
+    builder_.begin_output_of("JMH");
+  }
 
   EventCount score_in(std::string_view score, std::string_view error, const Lines& line) {
     if (same_word(score, "NaN") || mentions(score, "Infinity") || score == "∞")
@@ -77,10 +107,7 @@ class JmhRows {
     const bool follows = last_ && last_->name == benchmark.name && last_->mode == benchmark.mode &&
                          last_->params == benchmark.params;
     last_ = benchmark;
-    if (!secondary) {
-      begin_jmh_run(builder_, std::move(benchmark), std::move(count));
-      return;
-    }
+    if (!secondary) return begin_jmh_run(builder_, std::move(benchmark), std::move(count));
     if (!follows)
       begin_jmh_run(builder_, std::move(benchmark), {.missing = "its row is not above this one"});
     builder_.add(std::move(count));
@@ -93,13 +120,12 @@ class JmhRows {
 };
 
 void read_jmh_csv_row(const CsvRow& header, CsvRow row, const Lines& line, JmhRows& rows) {
-  if (row.size() > header.size()) {
+  if (row.size() > header.size())
     throw bad_jmh_row(line,
                       "has more fields than the header, as when decimal commas are not quoted");
-  }
   if (std::ranges::count(line.text(), '"') % 2 != 0) throw bad_jmh_row(line, "ends inside quotes");
   row.resize(header.size());
-  JmhBenchmark benchmark{row[0], row[1], {}, {}, {}};
+  JmhBenchmark benchmark{row[0], row[1]};
   std::string_view score, error, unit;
   for (std::size_t i = 2; i < header.size(); ++i) {
     if (same_word(header[i], "Threads")) benchmark.threads = parse_count(row[i]);
@@ -107,9 +133,8 @@ void read_jmh_csv_row(const CsvRow& header, CsvRow row, const Lines& line, JmhRo
     if (same_word(header[i], "Score") || same_word(header[i], "Mean")) score = row[i];
     if (mentions(header[i], " Error") && !mentions(header[i], ":")) error = row[i];
     if (same_word(header[i], "Unit")) unit = row[i];
-    if (starts_with_word(header[i], "Param:") && !row[i].empty()) {
-      benchmark.params.emplace_back(trimmed(std::string_view(header[i]).substr(6)), row[i]);
-    }
+    if (starts_with_word(header[i], "Param:") && !row[i].empty())
+      benchmark.params.emplace_back(trimmed(split_at(header[i], ':').second), row[i]);
   }
   if (unit.empty() || starts_with_digit(unit))
     throw bad_jmh_row(line, "has no unit in its column, so it is cut short or shifted");
@@ -119,8 +144,7 @@ void read_jmh_csv_row(const CsvRow& header, CsvRow row, const Lines& line, JmhRo
 }
 
 bool is_jmh_mode(std::string_view word) {
-  return same_word(word, "thrpt") || same_word(word, "avgt") || same_word(word, "sample") ||
-         same_word(word, "ss");
+  return is_among(lower_case(word), {"thrpt", "avgt", "sample", "ss"});
 }
 
 // Benchmark  (size)  Mode  Cnt  Score  Error  Units
@@ -180,11 +204,8 @@ void read_jmh_table_row(const Words& heading, std::optional<double> threads, con
   if (mode == words.begin()) return;  // no row of the table
   if (words.end() - mode < 3 || starts_with_digit(words.back()))
     throw bad_jmh_row(line, "is cut short");
-  JmhBenchmark benchmark{std::string(words[0]),
-                         std::string(*mode),
-                         table_params(heading, {words.begin() + 1, mode}, line),
-                         threads,
-                         {}};
+  JmhBenchmark benchmark{std::string(words[0]), std::string(*mode),
+                         table_params(heading, {words.begin() + 1, mode}, line), threads};
   EventCount count = table_score({mode + 1, words.end() - 1}, benchmark, line, rows);
   count.unit = words.back();
   rows.add(std::move(benchmark), std::move(count));
@@ -192,24 +213,29 @@ void read_jmh_table_row(const Words& heading, std::optional<double> threads, con
 
 }  // namespace
 
-void begin_jmh_run(ReportBuilder& builder, JmhBenchmark benchmark, EventCount score) {
-  CounterRun run{.name = benchmark.name,
-                 .benchmark = benchmark.name.empty() ? "(unnamed)" : benchmark.name,
-                 .params = std::move(benchmark.params)};
-  const auto add_unless_taken = [&](const char* key, std::string value) {
-    if (std::ranges::count(run.params, key, &NamedValues::value_type::first) == 0)
-      run.params.emplace_back(key, std::move(value));
-  };
-  add_unless_taken("mode", lower_case(benchmark.mode));
-  if (benchmark.threads) add_unless_taken("threads", fmt::format("{}", *benchmark.threads));
-  run.repeats = static_cast<std::size_t>(std::clamp(benchmark.samples.value_or(0), 0.0, 1e15));
-  run.ns = time_of(score, benchmark.threads.value_or(1));
-  if (!benchmark.threads && same_word(benchmark.mode, "thrpt")) {
-    run.time_caveat = "it is right only for one thread, and the table does not say how many ran";
+bool read_jmh_json(const ReportText& text, ReportBuilder& builder) {
+  const std::string_view start = trimmed(text.all);
+  if (!start.starts_with('[') || trimmed(start.substr(1)).find_first_of("{]") != 0) return false;
+  builder.begin_output_of("JMH");
+  for (const Json& entry : whole_document(text)) {
+    const Json& primary = member_of(entry, "primaryMetric");
+    if (!primary.is_object()) {
+      throw InputError({text.file}, "is a JSON array, but an entry lacks JMH's primaryMetric",
+                       "use the file as JMH's `-rf json` wrote it");
+    }
+    JmhBenchmark benchmark{text_at(entry, "benchmark"), text_at(entry, "mode")};
+    benchmark.threads = number_at(entry, "threads");
+    if (const auto iterations = number_at(entry, "measurementIterations"))
+      benchmark.samples = *iterations * std::max(1.0, number_at(entry, "forks").value_or(1));
+    if (const Json& params = member_of(entry, "params"); params.is_object()) {
+      for (const auto& [name, value] : params.items())
+        benchmark.params.emplace_back(name, plain_json(value));
+    }
+    begin_jmh_run(builder, std::move(benchmark), jmh_result(primary, ""));
+    for (const auto& [name, result] : member_of(entry, "secondaryMetrics").items())
+      builder.add(jmh_result(result, name));
   }
-  builder.begin_run(std::move(run));
-  score.name = "score";
-  builder.add(std::move(score));
+  return true;
 }
 
 bool read_jmh_csv(const ReportText& text, ReportBuilder& builder) {
@@ -220,11 +246,8 @@ bool read_jmh_csv(const ReportText& text, ReportBuilder& builder) {
     if (const auto found = line.separator_between("Benchmark", "Mode")) {
       separator = *found;
       header = line.fields(separator);
-      if (header.size() > most_events_in_run)
-        throw bad_jmh_row(line,
-                          fmt::format("has more than the limit of {} columns", most_events_in_run));
       if (header.size() < 2) return false;
-      rows.emplace(builder);
+      rows.emplace(builder, line, header.size());
     } else if (rows) {
       CsvRow row = line.fields(separator);
       if (row.size() > 1 || line.lacks_ending() || line.text().starts_with('"'))
@@ -241,18 +264,15 @@ bool read_jmh_table(const ReportText& text, ReportBuilder& builder) {
   for (Lines line(text); line.next();) {
     if (is_jmh_heading(line.text())) {
       heading = words_of(line.text());
-      if (heading.size() > most_events_in_run)
-        throw bad_jmh_row(line,
-                          fmt::format("has more than the limit of {} columns", most_events_in_run));
-      rows.emplace(builder);
+      rows.emplace(builder, line, heading.size());
     } else if (starts_with_word(line.text(), "# Threads: ")) {
       if (!heading.empty()) threads.clear();
       heading.clear();
       const Words words = words_of(line.text());
       threads.insert(words.size() > 2 ? parse_count(words[2]) : std::nullopt);
     } else if (!heading.empty() && !line.text().starts_with('#')) {
-      read_jmh_table_row(heading, threads.size() == 1 ? *threads.begin() : std::nullopt, line,
-                         *rows);
+      const auto known_threads = threads.size() == 1 ? *threads.begin() : std::nullopt;
+      read_jmh_table_row(heading, known_threads, line, *rows);
     }
   }
   return rows.has_value();

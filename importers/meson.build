@@ -10,8 +10,6 @@ importers = declare_dependency(
       'google_benchmark.cpp',
       'imported_run.cpp',
       'jmh.cpp',
-      'jmh_json.cpp',
-      'json_fields.cpp',
       'pcm.cpp',
       'pcm_core.cpp',
       'perf_csv.cpp',

@@ -1,12 +1,5 @@
-#include <fmt/core.h>
-
-#include <cmath>
-#include <map>
-
-#include "importers/event_name.hpp"
-#include "importers/formats.hpp"
-#include "importers/pcm_counts.hpp"
-#include "support/text.hpp"
+#include "importers/report_builder.hpp"
+#include "native/counters/pcm_output.hpp"
 
 // Each sample of pcm-core -csv: its length, a line naming each event, a header, a row for each CPU,
 // and the row "*" for all of them.
@@ -15,33 +8,32 @@ namespace {
 
 class PcmCoreReader {
  public:
-  PcmCoreReader(ReportBuilder& builder, char separator) : builder_(builder), separator_(separator) {
-    builder_.set_tool("pcm-core");
-    builder_.begin_run();
-  }
+  explicit PcmCoreReader(ReportBuilder& builder) : builder_(builder) {}
 
-  void read(const Lines& line) {
-    CsvRow row = line.fields(separator_);
-    if (row.empty()) return;
-    if (line.separator_between("Core", "IPC")) {
-      end_sample();
-      header_ = std::move(row);
-      header_at_ = line.where();
-    } else if (!header_.empty() && (row[0] == "*" || is_digits(row[0]))) {
-      read_row(row, line);
-    } else {
-      read_preamble(words_of(row[0]));
+  void read(const ReportText& text, char separator) {
+    for (Lines line(text); line.next();) {
+      CsvRow row = line.fields(separator);
+      if (row.empty()) continue;
+      if (line.separator_between("Core", "IPC")) {
+        skip_open_sample();
+        header_ = std::move(row);
+        header_at_ = line.where();
+        counts_.clear();
+        flaw_.clear();
+      } else if (!header_.empty() && (row[0] == "*" || is_digits(row[0]))) {
+        read_row(row, line);
+      } else {
+        read_preamble(words_of(row[0]));
+      }
     }
-  }
-
-  void end_sample() {
-    if (!header_.empty()) builder_.skip_sample(header_at_, "the sample ends before its row \"*\"");
-    header_.clear();
-    counts_.clear();
-    flaw_.clear();
+    skip_open_sample();
   }
 
  private:
+  void skip_open_sample() {
+    if (!header_.empty()) builder_.skip_sample(header_at_, "the sample ends before its row \"*\"");
+  }
+
   void read_preamble(const Words& words) {
     if (words.size() < 2) return;
     if (same_word(words[1], "elapsed:") && words.size() > 2) {
@@ -75,19 +67,16 @@ class PcmCoreReader {
       builder_.skip_sample(row_at_, flaw_);
     }
     header_.clear();
-    end_sample();
   }
 
   // Gives the row's flaw, if it has one.
   std::string read_counts(const CsvRow& row) {
     counts_.clear();
-    if (row.size() != header_.size() || row.size() < 4) {
+    if (row.size() != header_.size() || row.size() < 4)
       return fmt::format("the row has {} fields, and its header {}", row.size(), header_.size());
-    }
     const std::optional<Number> ipc = parse_decimal(row[1]);
-    if (!is_possible_ipc(ipc) || parse_count(row[2]) == 0.0) {
+    if (!is_possible_ipc(ipc) || parse_count(row[2]) == 0.0)
       return fmt::format("the counters were dead or wrapped (IPC {})", excerpt(row[1]));
-    }
     counts_.push_back({.name = header_[1],
                        .value = ipc->value,
                        .rounding = ipc->rounding,
@@ -109,7 +98,6 @@ class PcmCoreReader {
   }
 
   ReportBuilder& builder_;
-  char separator_;
   double milliseconds_ = 0, total_milliseconds_ = 0;
   double transactions_ = 1;                   // -txn divides every count by this
   std::map<std::string, EventCount> events_;  // by column
@@ -122,15 +110,14 @@ class PcmCoreReader {
 }  // namespace
 
 bool read_pcm_core(const ReportText& text, ReportBuilder& builder) {
-  std::optional<char> separator;
-  for (Lines line(text); !separator && line.next() && line.number() < lines_to_search;) {
-    if (!mentions(line.text(), " | ")) separator = line.separator_between("Core", "IPC");
+  for (Lines line(text); line.next() && line.number() < lines_to_search;) {
+    const std::optional<char> separator = line.separator_between("Core", "IPC");
+    if (!separator || mentions(line.text(), " | ")) continue;
+    builder.begin_output_of("pcm-core");
+    PcmCoreReader(builder).read(text, *separator);
+    return true;
   }
-  if (!separator) return false;
-  PcmCoreReader reader(builder, *separator);
-  for (Lines line(text); line.next();) reader.read(line);
-  reader.end_sample();
-  return true;
+  return false;
 }
 
 }  // namespace heapline::reports

@@ -1,10 +1,4 @@
-#include <algorithm>
-#include <span>
-
-#include "importers/event_name.hpp"
-#include "importers/formats.hpp"
 #include "importers/perf_runs.hpp"
-#include "support/text.hpp"
 
 // [time] [scope [CPUs]] count unit event [cgroup] [spread%] running-time running-share metric...
 // perf quotes nothing, so with -x, a decimal comma or an event's terms add fields.
@@ -12,12 +6,6 @@ namespace heapline::reports {
 namespace {
 
 using Fields = std::span<const std::string>;
-
-const std::string& take(Fields& fields) {
-  const std::string& first = fields.front();
-  fields = fields.subspan(1);
-  return first;
-}
 
 std::optional<std::size_t> unit_column(Fields fields) {
   constexpr std::size_t last_possible = 5;
@@ -33,12 +21,10 @@ std::optional<std::size_t> unit_column(Fields fields) {
 
 // `fields` ends with the count. False if they are more than perf puts there.
 bool read_up_to_count(Fields fields, char separator, PerfReading& reading) {
-  if (fields.size() > 1 && same_word(fields.front(), "summary")) {
-    take(fields);
-  } else if (const auto time = parse_decimal(fields.front());
-             time && fields.size() > 1 && (separator != ',' || !is_digits(fields.front()))) {
-    reading.time = time->value;
-    take(fields);
+  if (fields.size() > 1) {
+    if (separator != ',' || !is_digits(fields.front()))
+      reading.time = decimal_value(fields.front());
+    if (reading.time || same_word(fields.front(), "summary")) take(fields);
   }
   if (fields.size() > 1 && !is_digits(fields.front())) {
     reading.scope = take(fields);
@@ -73,8 +59,8 @@ std::string take_decimal(Fields& fields, char separator) {
 }
 
 std::optional<double> percent_in(std::string_view text) {
-  const auto number = parse_decimal(text.substr(0, text.find('%')));
-  return number && number->value >= 0 ? std::optional(number->value) : std::nullopt;
+  const std::optional<double> percent = decimal_value(split_at(text, '%').first);
+  return percent >= 0.0 ? percent : std::nullopt;
 }
 
 void read_after_event(Fields fields, char separator, PerfReading& reading) {

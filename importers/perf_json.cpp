@@ -1,11 +1,6 @@
-#include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
-#include <string>
-
-#include "importers/formats.hpp"
-#include "importers/json_fields.hpp"
 #include "importers/perf_runs.hpp"
-#include "support/text.hpp"
 
 namespace heapline::reports {
 namespace {
@@ -16,9 +11,8 @@ std::string mended_perf_record(std::string_view line) {
   bool quoted = false;
   for (std::size_t i = 1; i + 1 < record.size(); ++i) {
     if (record[i] == '"' && record[i - 1] != '\\') quoted = !quoted;
-    if (!quoted && record[i] == ',' && is_digits({&record[i - 1], 1}) &&
-        is_digits({&record[i + 1], 1}))
-      record[i] = '.';
+    const bool between_digits = is_digits({&record[i - 1], 1}) && is_digits({&record[i + 1], 1});
+    if (!quoted && record[i] == ',' && between_digits) record[i] = '.';
   }
   if (record.ends_with(',')) record.back() = '}';
   return record;
@@ -58,8 +52,7 @@ bool read_perf_json(const ReportText& text, ReportBuilder& builder) {
     const bool cut = line.lacks_ending() && line.text().starts_with('{');
     if (!mentions(line.text(), key) && !cut) continue;
     const Json record = parse_json(mended_perf_record(line.text()), line.where());
-    if (member_of(record, "counter-value").is_null())
-      continue;  // a second metric of the event above
+    if (member_of(record, "counter-value").is_null()) continue;  // a second metric of an event
     const PerfReading reading = json_reading(record);
     if (reading.event.empty() || !is_perf_count(reading.count)) {
       throw InputError(line.where(), "the record lacks an event or a count",

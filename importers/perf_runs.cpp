@@ -1,17 +1,7 @@
 #include "importers/perf_runs.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <utility>
-
-#include "importers/event_name.hpp"
-#include "support/text.hpp"
-
 namespace heapline::reports {
 namespace {
-
-constexpr std::string_view whole_command = "it is the elapsed time of the whole command";
 
 EventCount count_of(const PerfReading& reading) {
   EventCount count{.name = reading.event, .unit = reading.unit};
@@ -41,11 +31,6 @@ bool is_group_of_cpus(std::string_view scope) {
   return scope.find_first_of("SsNn") == 0 && starts_with_digit(scope.substr(1));
 }
 
-PerfRuns::PerfRuns(ReportBuilder& builder) : builder_(builder) {
-  builder_.set_tool("perf stat");
-  begin({});
-}
-
 void PerfRuns::begin(CounterRun run) {
   builder_.begin_run(std::move(run));
   summary_ = false;
@@ -65,21 +50,17 @@ bool PerfRuns::take_comment(std::string_view line) {
 
 void PerfRuns::begin_block(std::string command, std::size_t repeats) {
   marked_ = true;
-  if (time_ && !summary_) {
-    summary_ = true;
-    return;
-  }
-  begin({.name = std::move(command), .repeats = repeats});
+  summary_ = time_ && !summary_;
+  if (!summary_) begin({.name = std::move(command), .repeats = repeats});
 }
 
-void PerfRuns::set_elapsed(double seconds, std::optional<double> standard_error) {
+void PerfRuns::set_elapsed(double seconds, double standard_error) {
   if (summary_) return;
   CounterRun& run = builder_.run();
-  const double reach = standard_error && run.repeats > 1
-                           ? reach_of_mean(*standard_error, static_cast<double>(run.repeats))
-                           : 0;
+  const auto repeats = static_cast<double>(run.repeats);
+  const double reach = repeats > 1 ? reach_of_mean(standard_error, repeats) : 0;
   run.ns = {seconds * 1e9, std::max(0.0, seconds - reach) * 1e9, (seconds + reach) * 1e9};
-  run.time_caveat = whole_command;
+  run.time_caveat = "it is the elapsed time of the whole command";
 }
 
 void PerfRuns::place(const PerfReading& reading) {
@@ -96,7 +77,7 @@ void PerfRuns::place(const PerfReading& reading) {
     if (summary_ || (first_ && reading.time < time_.value_or(*reading.time + 1))) begin({});
     builder_.begin_interval(fmt::format("{:.9f}", *reading.time));
     const double so_far = builder_.run().ns.value_or(Interval{}).value / 1e9;
-    set_elapsed(so_far + *reading.time - time_.value_or(0), std::nullopt);
+    set_elapsed(so_far + *reading.time - time_.value_or(0), 0);
     time_ = reading.time;
   }
   if (!first_) first_ = identity;
@@ -120,9 +101,9 @@ void PerfRuns::refuse_if_damaged(const Words& words, const Lines& line) const {
     return events_.contains(word) || parse_event_name(word).is_hardware();
   };
   const bool cut = line.lacks_ending() && !words.empty() && starts_with_digit(words.front());
-  if (!cut &&
-      (std::ranges::none_of(words, is_event) || std::ranges::none_of(words, starts_with_digit)))
-    return;
+  const bool like_reading =
+      std::ranges::any_of(words, is_event) && std::ranges::any_of(words, starts_with_digit);
+  if (!cut && !like_reading) return;
   throw InputError(line.where(),
                    fmt::format("{} is {}", excerpt(line.text()),
                                cut ? "cut short" : "not a count and an event as perf writes them"),

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <set>
-#include <string>
-#include <string_view>
+#include <span>
+#include <utility>
 
 #include "importers/report_builder.hpp"
 
@@ -19,6 +17,12 @@ struct PerfReading {
   std::optional<double> spread_percent, running_percent, running_time;
 };
 
+// Takes the first field or word off the front.
+template <class Text>
+const Text& take(std::span<const Text>& texts) {
+  return std::exchange(texts, texts.subspan(1)).front();
+}
+
 bool is_perf_count(std::string_view text);
 
 // "S0-D0", "N1": perf follows these with the number of their CPUs.
@@ -27,12 +31,14 @@ bool is_group_of_cpus(std::string_view scope);
 // Finds where runs and intervals begin, which perf marks only in some of its output.
 class PerfRuns {
  public:
-  explicit PerfRuns(ReportBuilder& builder);
+  explicit PerfRuns(ReportBuilder& builder) : builder_(builder) {
+    builder.begin_output_of("perf stat");
+  }
 
   // True for a comment, which may say that a run starts.
   bool take_comment(std::string_view line);
   void begin_block(std::string command, std::size_t repeats);
-  void set_elapsed(double seconds, std::optional<double> standard_error);
+  void set_elapsed(double seconds, double standard_error);
   void add(const PerfReading& reading);
 
   // For a line that is no reading: refuses it if it has a word that makes it look like one.

@@ -1,12 +1,4 @@
-#include <algorithm>
-#include <cmath>
-#include <span>
-#include <utility>
-
-#include "importers/event_name.hpp"
-#include "importers/formats.hpp"
 #include "importers/perf_runs.hpp"
-#include "support/text.hpp"
 
 // [time] [scope [CPUs]] count [unit] event [cgroup]  # metric  ( +- spread% )  (running share%)
 namespace heapline::reports {
@@ -37,9 +29,9 @@ void take_percentages(std::string_view& line, PerfReading& reading) {
     if (!inside.ends_with('%')) return;
     const bool is_spread = inside.starts_with("+-");
     inside = inside.substr(0, inside.size() - 1).substr(is_spread ? 2 : 0);
-    const auto percent = parse_decimal(trimmed(inside));
-    if (!percent || percent->value < 0) return;
-    (is_spread ? reading.spread_percent : reading.running_percent) = percent->value;
+    const std::optional<double> percent = decimal_value(trimmed(inside));
+    if (percent.value_or(-1) < 0) return;
+    (is_spread ? reading.spread_percent : reading.running_percent) = percent;
     line = line.substr(0, open);
   }
 }
@@ -58,8 +50,7 @@ bool read_unit_and_event(std::string_view count, std::span<const std::string_vie
     words = words.first(words.size() - 1);
   } else if (words.size() > 1 && !words[1].starts_with('[') &&
              (words[0].begin() == count.end() + 1 || same_word(words[0], "msec"))) {
-    reading.unit = words[0];
-    words = words.subspan(1);
+    reading.unit = take(words);
   }
   if (words.empty() || words.size() > 2 || parse_count(words[0]) || words[0].starts_with('('))
     return false;
@@ -74,10 +65,7 @@ bool read_text_words(std::span<const std::string_view> words, PerfReading& readi
   const auto starts_count = [](std::string_view word) {
     return parse_count(word) || same_word(word, "<not");
   };
-  if (words.size() > 2 && is_time_stamp(words[0])) {
-    reading.time = parse_decimal(words[0])->value;
-    words = words.subspan(1);
-  }
+  if (words.size() > 2 && is_time_stamp(words[0])) reading.time = decimal_value(take(words));
   // A thread's name may have spaces in it, and ends in its number: "GC Thread#0-4711".
   const auto scope_end = std::ranges::find_if(words, [](std::string_view word) {
     return is_group_of_cpus(word) || (starts_with_word(word, "CPU") && is_digits(word.substr(3))) ||
@@ -100,8 +88,17 @@ class PerfTextReader {
   PerfTextReader(ReportBuilder& builder, bool has_headings)
       : runs_(builder), has_headings_(has_headings) {}
 
-  // Gives the event, if the line has one.
-  const PerfReading* read(const Lines& line) {
+  bool read(const ReportText& text) {
+    for (Lines line(text); line.next();) {
+      if (!recognised_ && !has_headings_ && line.number() >= lines_to_search) break;
+      read_line(line);
+    }
+    flush();
+    return recognised_;
+  }
+
+ private:
+  void read_line(const Lines& line) {
     const std::string joined = with_counts_joined(line.text());
     std::string_view text = joined;
     PerfReading reading;
@@ -109,25 +106,27 @@ class PerfTextReader {
     if (text.starts_with('#') && pending_ && (reading.spread_percent || reading.running_percent)) {
       pending_->spread_percent = reading.spread_percent;  // they follow an event's last metric
       pending_->running_percent = reading.running_percent;
-      return nullptr;
+      return;
     }
-    if (text.starts_with('#') && !starts_with_word(text, "# started")) return nullptr;
+    if (text.starts_with('#') && !starts_with_word(text, "# started")) return;
     flush();
-    if (runs_.take_comment(text) || read_heading(line.text())) return nullptr;
+    if (runs_.take_comment(text) || read_heading(line.text())) return;
     const Words words = words_of(text.substr(0, text.find(" #")));
-    if (read_seconds(words)) return nullptr;
+    if (read_seconds(words)) return;
     const bool expected = in_block_ || (!words.empty() && is_time_stamp(words[0]));
-    if (read_text_words(words, reading) && (expected || !has_headings_))
-      return &pending_.emplace(std::move(reading));
-    if (expected) runs_.refuse_if_damaged(words, line);
-    return nullptr;
+    if (read_text_words(words, reading) && (expected || !has_headings_)) {
+      recognised_ = recognised_ || has_headings_ || reading.time ||
+                    parse_event_name(reading.event).is_hardware();
+      pending_ = std::move(reading);
+    } else if (expected) {
+      runs_.refuse_if_damaged(words, line);
+    }
   }
 
   void flush() {
     if (pending_) runs_.add(*std::exchange(pending_, std::nullopt));
   }
 
- private:
   // Performance counter stats for './a.out 1' (5 runs):
   bool read_heading(std::string_view line) {
     const std::size_t start = lower_case(line).find(lower_case(block_heading));
@@ -141,9 +140,8 @@ class PerfTextReader {
       command = command.substr(0, open);
     }
     if (command.ends_with(':')) command.remove_suffix(1);
-    if (command.size() > 1 && command.starts_with('\'') && command.ends_with('\'')) {
+    if (command.size() > 1 && command.starts_with('\'') && command.ends_with('\''))
       command = command.substr(1, command.size() - 2);
-    }
     runs_.begin_block(std::string(command), repeats);
     in_block_ = true;
     return true;
@@ -154,11 +152,10 @@ class PerfTextReader {
     const auto seconds = std::ranges::find_if(
         words, [](std::string_view word) { return same_word(word, "seconds"); });
     if (words.end() - seconds < 2) return false;
-    const auto elapsed = parse_decimal(words[0]);
+    const std::optional<double> elapsed = decimal_value(words[0]);
     if (elapsed && same_word(words.back(), "elapsed") && (in_block_ || !has_headings_)) {
-      const auto error = words[1] == "+-" ? parse_decimal(words[2]) : std::nullopt;
-      runs_.set_elapsed(std::abs(elapsed->value),
-                        error ? std::optional(std::abs(error->value)) : std::nullopt);
+      const double error = words[1] == "+-" ? decimal_value(words[2]).value_or(0) : 0;
+      runs_.set_elapsed(std::abs(*elapsed), std::abs(error));
       in_block_ = false;
     }
     return true;
@@ -166,24 +163,14 @@ class PerfTextReader {
 
   PerfRuns runs_;
   bool has_headings_;
-  bool in_block_ = false;
+  bool in_block_ = false, recognised_ = false;
   std::optional<PerfReading> pending_;
 };
 
 }  // namespace
 
 bool read_perf_text(const ReportText& text, ReportBuilder& builder) {
-  const bool has_headings = mentions(text.all, block_heading);
-  PerfTextReader reader(builder, has_headings);
-  bool recognised = false;
-  for (Lines line(text);
-       line.next() && (recognised || has_headings || line.number() < lines_to_search);) {
-    const PerfReading* const reading = reader.read(line);
-    if (reading == nullptr || recognised) continue;
-    recognised = has_headings || reading->time || parse_event_name(reading->event).is_hardware();
-  }
-  reader.flush();
-  return recognised;
+  return PerfTextReader(builder, mentions(text.all, block_heading)).read(text);
 }
 
 }  // namespace heapline::reports

@@ -1,13 +1,5 @@
 #include "importers/report_builder.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <utility>
-
-#include "importers/event_name.hpp"
-#include "support/text.hpp"
-
 namespace heapline::reports {
 namespace {
 
@@ -61,13 +53,14 @@ void turn_spreads_into_errors(CounterRun& run) {
 
 }  // namespace
 
-ReportBuilder::ReportBuilder(std::string file, Selection selection)
-    : file_(std::move(file)), selection_(std::move(selection)) {}
-
 void ReportBuilder::note(std::string text) {
-  if (report_.notes.size() < most_notes && std::ranges::count(report_.notes, text) == 0) {
+  if (report_.notes.size() < most_notes && std::ranges::count(report_.notes, text) == 0)
     report_.notes.push_back(std::move(text));
-  }
+}
+
+void ReportBuilder::begin_output_of(std::string_view tool) {
+  report_.tool = tool;
+  begin_run({});
 }
 
 void ReportBuilder::begin_run(CounterRun run) {
@@ -85,25 +78,22 @@ void ReportBuilder::begin_interval(std::string_view time) {
 
 bool ReportBuilder::wants(std::string_view scope, bool in_total) {
   if (!scope.empty() && !scopes_.contains(scope)) {
-    if (scopes_.size() == most_scopes) throw past_limit(most_scopes, "CPUs or threads");
+    check_limit(scopes_.size() + 1, most_scopes, "CPUs or threads");
     scopes_.emplace(report_.scopes.emplace_back(scope));
   }
   return selection_.scope.empty() ? in_total : same_word(scope, selection_.scope);
 }
 
 void ReportBuilder::add(EventCount count, std::string_view scope) {
-  if (count.name.size() > longest_event_name)
-    throw past_limit(longest_event_name, "bytes in an event's name");
+  check_limit(count.name.size(), longest_event_name, "bytes in an event's name");
   const std::size_t occurrence = ++occurrences_[{std::string(scope), count.name}];
   if (occurrence > 1) count.name += fmt::format("#{}", occurrence);
 
   std::vector<EventCount>& events = run().events;
   const auto [entry, is_new] = sums_.try_emplace(count.name, Sum{events.size()});
   if (is_new) {
-    if (events.size() == most_events_in_run)
-      throw past_limit(most_events_in_run, "events in a run");
-    if (++counts_ > most_counts_in_report)
-      throw past_limit(most_counts_in_report, "counts to show");
+    check_limit(events.size() + 1, most_events_in_run, "events in a run");
+    check_limit(++counts_, most_counts_in_report, "counts to show");
     events.push_back(std::move(count));
     return;
   }
@@ -124,23 +114,18 @@ void ReportBuilder::skip_sample(const Location& where, std::string_view flaw) {
   ++skipped_;
   note(fmt::format("line {} is left out: {}", where.line, flaw));
   if (!selection_.each_interval) run().gap = "damaged samples are left out of the sum";
-  if (!first_flaw_) {
-    first_flaw_.emplace(where, fmt::format("{}, and no sample in the file is usable", flaw),
-                        "record it again where the PMU works, with no other profiler running");
-  }
+  if (first_flaw_) return;
+  first_flaw_.emplace(where, fmt::format("{}, and no sample in the file is usable", flaw),
+                      "record it again where the PMU works, with no other profiler running");
 }
 
 CounterReport ReportBuilder::finish() {
   std::erase_if(report_.runs, [](const CounterRun& run) { return run.events.empty(); });
-  if (!selection_.scope.empty()) {
-    const std::size_t shown = std::min<std::size_t>(report_.scopes.size(), 64);
-    const auto selected = [&](const std::string& scope) {
-      return same_word(scope, selection_.scope);
-    };
-    if (std::ranges::none_of(report_.scopes, selected) && !first_flaw_) {
-      index_of_word(selection_.scope, Words(report_.scopes.data(), report_.scopes.data() + shown),
-                    "scope", {"--scope"});
-    }
+  Words known(report_.scopes.begin(), report_.scopes.end());
+  const auto selected = [&](std::string_view scope) { return same_word(scope, selection_.scope); };
+  if (!selection_.scope.empty() && std::ranges::none_of(known, selected) && !first_flaw_) {
+    known.resize(std::min<std::size_t>(known.size(), 64));
+    index_of_word(selection_.scope, known, "scope", {"--scope"});
   }
   if (report_.runs.empty()) {
     throw first_flaw_.value_or(
@@ -156,10 +141,11 @@ CounterReport ReportBuilder::finish() {
   return std::move(report_);
 }
 
-InputError ReportBuilder::past_limit(std::size_t limit, std::string_view what) const {
-  return {{file_},
-          fmt::format("has more than the limit of {} {}", limit, what),
-          "split the file, or record less"};
+void ReportBuilder::check_limit(std::size_t amount, std::size_t limit,
+                                std::string_view what) const {
+  if (amount <= limit) return;
+  throw InputError({file_}, fmt::format("has more than the limit of {} {}", limit, what),
+                   "split the file, or record less");
 }
 
 }  // namespace heapline::reports

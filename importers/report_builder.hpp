@@ -1,28 +1,36 @@
 #pragma once
 
-#include <cstddef>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "importers/counter_report.hpp"
+#include "importers/event_name.hpp"
 #include "importers/report_text.hpp"
 
+// The readers of the formats, and what they all work with.
 namespace heapline::reports {
 
 inline constexpr std::string_view wrapped_counter = "the counter wrapped around";
 
+// PCM gives -1 where no cycle was counted, and no CPU retires 16 instructions in one.
+inline bool is_possible_ipc(std::optional<Number> ipc) {
+  return ipc && ipc->value >= 0 && ipc->value < 16;
+}
+
 // Gathers a reader's counts into runs, summing over intervals and scopes as the selection asks.
 class ReportBuilder {
  public:
-  ReportBuilder(std::string file, Selection selection);
+  ReportBuilder(const std::string& file, const Selection& selection)
+      : file_(file), selection_(selection) {}
 
-  void set_tool(std::string_view tool) { report_.tool = tool; }
   void note(std::string text);
 
-  void begin_run(CounterRun run = {});
+  void begin_output_of(std::string_view tool);  // with a run that has no name
+  void begin_run(CounterRun run);
   void begin_interval(std::string_view time);
   [[nodiscard]] CounterRun& run() { return report_.runs.back(); }
 
@@ -43,7 +51,7 @@ class ReportBuilder {
     double readings = 1;  // that gave a running share
   };
 
-  [[nodiscard]] InputError past_limit(std::size_t limit, std::string_view what) const;
+  void check_limit(std::size_t amount, std::size_t limit, std::string_view what) const;
 
   std::string file_;
   Selection selection_;
@@ -54,5 +62,12 @@ class ReportBuilder {
   std::size_t counts_ = 0, skipped_ = 0;
   std::optional<InputError> first_flaw_;
 };
+
+// Gives false, having added nothing, if the text is in another format.
+using FormatReader = bool(const ReportText& text, ReportBuilder& builder);
+FormatReader read_perf_text, read_perf_csv, read_perf_json;
+FormatReader read_pcm_columns, read_pcm_core, read_pcm_raw_transposed;
+FormatReader read_jmh_table, read_jmh_csv, read_jmh_json;
+FormatReader read_google_benchmark;
 
 }  // namespace heapline::reports

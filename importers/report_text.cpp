@@ -3,31 +3,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <utility>
+#include <nlohmann/json.hpp>
 
 #include "importers/counter_report.hpp"
-#include "support/text.hpp"
 
 namespace heapline::reports {
 namespace {
 
 constexpr std::size_t longest_number = 64;
-constexpr std::string_view decimal_digits = "0123456789";
 
 // The last group has three digits (four in Chinese locales); in Indian ones the others have two.
-std::optional<std::string> without_digit_groups(std::string_view text) {
+// Empty if those before `mark` are not so.
+std::string without_digit_groups(std::string_view number, std::size_t mark) {
   std::string digits;
-  for (bool first = true;; first = false) {
-    const std::size_t size = std::min(text.find_first_not_of(decimal_digits), text.size());
-    digits += text.substr(0, size);
+  for (std::string_view text = number.substr(0, mark);;) {
+    const std::size_t size = std::min(text.find_first_not_of("0123456789"), text.size());
+    const bool first = digits.empty();
     const bool last = size == text.size();
     const std::size_t least = first ? 1 : 2 + static_cast<std::size_t>(last);
-    if (size < least || (size > 4 && !(first && last))) return std::nullopt;
-    if (last) return digits;
-    if (std::string_view(".,' ").find(text[size]) == std::string_view::npos) return std::nullopt;
+    if (size < least || (size > 4 && !(first && last))) return "";
+    digits += text.substr(0, size);
+    if (last) return digits.append(number.substr(mark));
+    if (!mentions(".,' ", text.substr(size, 1))) return "";
     text.remove_prefix(size + 1);
   }
 }
@@ -76,11 +75,13 @@ std::optional<char> Lines::separator_between(std::string_view first,
   std::string_view rest = unquoted(line_);
   if (!starts_with_word(rest, first)) return std::nullopt;
   rest = unquoted(rest.substr(first.size()));
-  if (rest.find_first_of(field_separators) != 0 ||
-      !starts_with_word(unquoted(rest.substr(1)), second)) {
-    return std::nullopt;
-  }
-  return rest.front();
+  if (rest.find_first_of(field_separators) != 0) return std::nullopt;
+  return starts_with_word(unquoted(rest.substr(1)), second) ? std::optional(rest[0]) : std::nullopt;
+}
+
+std::pair<std::string_view, std::string_view> split_at(std::string_view text, char separator) {
+  const std::string_view before = text.substr(0, text.find(separator));
+  return {before, text.substr(std::min(before.size() + 1, text.size()))};
 }
 
 Words words_of(std::string_view line) {
@@ -122,35 +123,28 @@ std::optional<Number> parse_decimal(std::string_view text) {
   return Number{value, std::pow(10, magnitude - std::max(decimals, 2.0)) / 2};
 }
 
+std::optional<double> decimal_value(std::string_view text) {
+  const std::optional<Number> number = parse_decimal(text);
+  return number ? std::optional(number->value) : std::nullopt;
+}
+
 std::optional<double> parse_count(std::string_view text) {
   if (!starts_with_digit(text) || text.size() > longest_number) return std::nullopt;
-  std::string plain(text);
+  if (mentions(text, "e")) return decimal_value(text);
   const std::size_t mark = text.find_last_of(".,");
-  if (text.find_first_of("eE") == std::string_view::npos) {
-    const std::string_view tail = text.substr(mark + 1);
-    const bool is_group = (tail.size() == 3 && mark <= 3 && text.front() != '0') ||
-                          (tail.size() == 4 && mark <= 4 && text[mark] == ',');
-    const bool has_decimals =
-        mark != std::string_view::npos && !is_group && text.find(text[mark]) == mark;
-    const auto whole = without_digit_groups(has_decimals ? text.substr(0, mark) : text);
-    if (!whole) return std::nullopt;
-    plain = has_decimals ? fmt::format("{}.{}", *whole, tail) : *whole;
-  }
-  const std::optional<Number> number = parse_decimal(plain);
-  return number ? std::optional(number->value) : std::nullopt;
+  const std::size_t tail = text.size() - (mark + 1);
+  const bool is_group = (tail == 3 && mark <= 3 && text.front() != '0') ||
+                        (tail == 4 && mark <= 4 && text[mark] == ',');
+  const bool has_decimals =
+      mark != std::string_view::npos && !is_group && text.find(text[mark]) == mark;
+  return decimal_value(without_digit_groups(text, has_decimals ? mark : text.size()));
 }
 
 std::optional<Number> DecimalReader::read(std::string_view text, const Lines& line) {
   const std::size_t last = text.find_last_of(".,");
   if (last == std::string_view::npos) return parse_decimal(text);
-  std::string plain(text);
-  const char grouping = text[last] == '.' ? ',' : '.';
-  if (text.find(grouping) != std::string_view::npos) {
-    const auto whole = without_digit_groups(text.substr(0, last));
-    if (!whole) return std::nullopt;
-    plain = *whole + std::string(text.substr(last));
-  }
-  const std::optional<Number> number = parse_decimal(plain);
+  const bool grouped = mentions(text, text[last] == '.' ? "," : ".");
+  const auto number = parse_decimal(grouped ? without_digit_groups(text, last) : std::string(text));
   if (number && mark_ == 0) mark_ = text[last];
   if (number && mark_ != text[last]) {
     throw InputError(
@@ -163,17 +157,37 @@ std::optional<Number> DecimalReader::read(std::string_view text, const Lines& li
 }
 
 std::optional<double> nanoseconds_in(std::string_view unit) {
-  constexpr std::array<std::pair<std::string_view, double>, 7> units{{{"ns", 1},
-                                                                      {"us", 1e3},
-                                                                      {"ms", 1e6},
-                                                                      {"s", 1e9},
-                                                                      {"min", 60e9},
-                                                                      {"hr", 3600e9},
-                                                                      {"day", 86400e9}}};
+  static constexpr std::pair<std::string_view, double> units[]{
+      {"ns", 1},     {"us", 1e3},    {"ms", 1e6},     {"s", 1e9},
+      {"min", 60e9}, {"hr", 3600e9}, {"day", 86400e9}};
   for (const auto& [name, nanoseconds] : units) {
     if (same_word(unit, name)) return nanoseconds;
   }
   return std::nullopt;
+}
+
+std::string plain_json(const Json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  return value.is_primitive() && !value.is_null() ? value.dump() : "";
+}
+
+std::string text_at(const Json& object, std::string_view key) {
+  return plain_json(member_of(object, key));
+}
+
+// Some are written as strings.
+std::optional<double> number_at(const Json& object, std::string_view key) {
+  return decimal_value(text_at(object, key));
+}
+
+Json whole_document(const ReportText& text) {
+  if (text.all.size() > longest_json_report.count()) {
+    throw InputError(
+        {text.file},
+        fmt::format("is longer than the limit of {} for JSON", format_size(longest_json_report)),
+        "split it, or record fewer benchmarks");
+  }
+  return parse_json(text.all, {text.file});
 }
 
 }  // namespace heapline::reports

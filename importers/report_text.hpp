@@ -1,16 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
-#include <string_view>
 
 #include "support/csv.hpp"
-#include "support/errors.hpp"
-#include "support/spelling.hpp"
+#include "support/json_input.hpp"
+#include "support/text.hpp"
 
 // The lines, fields and numbers of a report, in whatever locale it was written.
 namespace heapline::reports {
+
+using Json = nlohmann::ordered_json;
 
 struct ReportText {
   std::string file;
@@ -48,6 +47,8 @@ inline constexpr std::uint32_t lines_to_search = 100'000;
 
 inline constexpr std::string_view field_separators = ",;\t|";
 
+// What stands before the first `separator`, and what after it.
+std::pair<std::string_view, std::string_view> split_at(std::string_view text, char separator);
 Words words_of(std::string_view line);
 bool starts_with_word(std::string_view text, std::string_view start);  // as same_word
 bool starts_with_digit(std::string_view text);
@@ -60,6 +61,7 @@ struct Number {
 
 // With no digit groups, and a point or a comma before any decimals.
 std::optional<Number> parse_decimal(std::string_view text);
+std::optional<double> decimal_value(std::string_view text);
 
 // With digits grouped by points, commas, apostrophes or spaces, or not at all. perf and PCM never
 // give a count three decimals, so "13.445" is whole. Never negative.
@@ -77,5 +79,10 @@ class DecimalReader {
 
 // Empty unless `unit` is one of time.
 std::optional<double> nanoseconds_in(std::string_view unit);
+
+Json whole_document(const ReportText& text);
+std::string plain_json(const Json& value);  // empty for null, an array or an object
+std::string text_at(const Json& object, std::string_view key);
+std::optional<double> number_at(const Json& object, std::string_view key);
 
 }  // namespace heapline::reports
