@@ -85,7 +85,8 @@ Bytes blob_request_from(std::string_view text, const Location& where) {
   return Bytes{bytes};
 }
 
-BlobStep blob_step(const CsvRow& row, const BlobColumns& columns, const Location& where) {
+BlobStep blob_step(const CsvRow& row, const BlobColumns& columns, BlobKind default_kind,
+                   const Location& where) {
   static const Words ops{"alloc", "free"};
   const auto cell = [&](std::size_t i) { return i < row.size() ? row[i] : std::string_view(); };
   for (std::size_t extra = columns.width; extra < row.size(); ++extra) {
@@ -95,16 +96,17 @@ BlobStep blob_step(const CsvRow& row, const BlobColumns& columns, const Location
         fmt::format("the row has {} fields, but the header has {}", row.size(), columns.width),
         "write numbers without separators, and quote text that has one");
   }
-  const auto op = static_cast<BlobOp>(index_of_word(cell(columns.op), ops, "op", where));
-  BlobStep step{where.line, op, std::string(cell(columns.id))};
+  const bool is_free = ops[index_of_word(cell(columns.op), ops, "op", where)] == "free";
+  BlobStep step{where.line, is_free, std::string(cell(columns.id))};
   if (step.id.empty() || step.id.size() > longest_blob_id) {
     throw InputError(
         where, step.id.empty() ? "the id is empty" : "the id is too long",
         fmt::format("name the blob with a number or a word of up to {} bytes", longest_blob_id));
   }
-  if (op == BlobOp::free) return step;
+  if (is_free) return step;
   step.request = blob_request_from(cell(columns.request), where);
-  if (!cell(columns.kind).empty()) step.kind = blob_kind_named(cell(columns.kind), where);
+  step.kind =
+      cell(columns.kind).empty() ? default_kind : blob_kind_named(cell(columns.kind), where);
   return step;
 }
 
@@ -115,7 +117,7 @@ BlobKind blob_kind_named(std::string_view name, const Location& where) {
   return static_cast<BlobKind>(index_of_word(name, kinds, "kind", where));
 }
 
-std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path) {
+std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path, BlobKind default_kind) {
   const std::string text = read_text_file(path, longest_blob_trace);
   if (text.find('\0') != std::string::npos) {
     throw InputError({path}, "has zero bytes in it, as UTF-16 and binary files do",
@@ -137,7 +139,7 @@ std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path) {
           where, fmt::format("the trace has more than the limit of {} steps", most_blob_steps),
           "replay its first part");
     }
-    steps.push_back(blob_step(record.fields, columns, where));
+    steps.push_back(blob_step(record.fields, columns, default_kind, where));
     return true;
   });
   if (!steps.empty()) return steps;

@@ -8,18 +8,16 @@
 // The CSV of allocations and frees that `heapline codeheap` replays. See docs/code-heap.md.
 namespace heapline {
 
-enum class BlobOp : std::uint8_t { alloc, free };
-
 struct BlobStep {
   std::uint32_t line = 0;
-  BlobOp op = BlobOp::alloc;
+  bool is_free = false;
   std::string id;
   // Only for an allocation.
   Bytes request{};
-  std::optional<BlobKind> kind{};
+  BlobKind kind{};
 };
 
-std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path);
+std::vector<BlobStep> read_blob_trace(const std::filesystem::path& path, BlobKind default_kind);
 
 BlobKind blob_kind_named(std::string_view name, const Location& where);
 

@@ -13,7 +13,7 @@ struct Unreadable {
 };
 
 // The first match wins.
-constexpr Unreadable unreadable_forms[]{
+constexpr std::array<Unreadable, 11> unreadable_forms{{
     {"Core (SKT)", "is PCM's screen text, whose counts are cut to a few digits",
      "record it again with `pcm -csv=FILE`"},
     {"Core | IPC", "is pcm-core's screen text, whose counts are cut to a few digits",
@@ -38,7 +38,7 @@ constexpr Unreadable unreadable_forms[]{
      "run `sudo sysctl kernel.perf_event_paranoid=2`, and record it again"},
     {"Performance counter stats", "has perf's heading but no counts under it",
      "record it again, without --metric-only"},
-};
+}};
 
 [[noreturn]] void refuse_unknown_format(const ReportText& text) {
   const Location where{text.file};

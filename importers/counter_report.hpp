@@ -32,6 +32,24 @@ struct EventCount {
   [[nodiscard]] Interval interval(double scale = 1) const;
 };
 
+// What is left of "cpu_core/L1-dcache-loads/u", "r08d1:u" or "L1D:REPLACEMENT" once the ways of
+// perf, libpfm4 and PCM to spell it are taken off.
+struct EventName {
+  std::string pmu;                    // empty for the CPU's only one
+  std::string name;                   // in lower case, with '_' for '-' and '.' for ':'
+  std::optional<std::uint64_t> code;  // of a raw event: umask << 8 | event select
+  bool kernel_only = false;
+
+  [[nodiscard]] bool counts_instructions() const;
+  [[nodiscard]] bool counts_progress() const;  // instructions or cycles
+  [[nodiscard]] bool is_hardware() const;      // as far as its name tells
+};
+
+EventName parse_event_name(std::string_view spelling);
+
+// Of a hexadecimal event-select register, without the bits that say in which modes to count.
+std::optional<std::uint64_t> code_in_register(std::string_view digits);
+
 using NamedValues = std::vector<std::pair<std::string, std::string>>;
 
 struct CounterRun {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "importers/event_name.hpp"
 #include "importers/report_text.hpp"
 
 namespace heapline::reports {
@@ -18,12 +17,9 @@ const std::map<CpuFamily, Words> family_names{
     {zen3, {"zen3"}},
     {zen4, {"zen4", "zen5"}}};
 
+using Counts = std::vector<const EventCount*>;
 using Families = std::set<CpuFamily>;
-
-struct Term {
-  std::string name;
-  std::uint64_t code = 0;
-};
+using Term = std::pair<std::string, std::uint64_t>;  // an event's name, and its code or 0
 
 // One way to get a metric: the sum of some events.
 struct Recipe {
@@ -43,7 +39,7 @@ std::vector<Recipe> all_recipes() {
     for (const auto& [metric, events] : native::event_sums_of(family)) {
       Recipe& recipe = recipes.emplace_back(Recipe{{family}, metric, {}, true, ""});
       for (const native::Event& event : events)
-        recipe.terms.push_back({parse_event_name(event.name).name, event.config});
+        recipe.terms.emplace_back(parse_event_name(event.name).name, event.config);
     }
   }
   const auto add = [&](const Families& families, Metric metric, std::string_view names,
@@ -51,7 +47,7 @@ std::vector<Recipe> all_recipes() {
     // Vendors' names have underscores, and the generic ones have none.
     Recipe& recipe =
         recipes.emplace_back(Recipe{families, metric, {}, mentions(names, "_"), caveat});
-    for (const auto name : words_of(names)) recipe.terms.push_back({parse_event_name(name).name});
+    for (auto name : words_of(names)) recipe.terms.emplace_back(parse_event_name(name).name, 0);
   };
   using enum Metric;
   const Families intel{haswell, skylake, sapphire_rapids};
@@ -103,8 +99,6 @@ std::vector<Recipe> all_recipes() {
   add({haswell}, l3_misses, "L3MISS", with_prefetches);
   return recipes;
 }
-
-using Counts = std::vector<const EventCount*>;
 
 // The counts of one kind of core.
 struct CoreEvents {
@@ -182,7 +176,7 @@ ReportedMetrics metrics_of(const CounterRun& run, std::optional<CpuFamily> famil
     if (!counts.empty())
       metrics.values[metric] = sum_of_counts(counts, run.gap.empty() ? caveat : run.gap);
   };
-  take(Metric::instructions, events.find({{"instructions"}}, false), "");
+  take(Metric::instructions, events.find({Term{"instructions", 0}}, false), "");
   if (run.ns) metrics.values[Metric::ns] = {*run.ns, "time", run.time_caveat};
   // Performance cores count as Sapphire Rapids does. There is no table for efficiency cores.
   if (events.pmu == "cpu_atom") return metrics;

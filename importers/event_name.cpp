@@ -1,14 +1,16 @@
-#include "importers/event_name.hpp"
-
 #include <algorithm>
 #include <charconv>
 
+#include "importers/counter_report.hpp"
 #include "importers/report_text.hpp"
 
 namespace heapline::reports {
 namespace {
 
+constexpr std::uint64_t mode_bits = 0x530000;
+
 std::optional<std::uint64_t> parse_in_base(std::string_view digits, int base) {
+  if (base == 16 && starts_with_word(digits, "0x")) digits.remove_prefix(2);
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, base);
   return error == std::errc{} && end == digits.end() ? std::optional(number) : std::nullopt;
@@ -22,19 +24,20 @@ std::optional<std::uint64_t> code_of_terms(std::string_view terms) {
     const auto [key, text] = split_at(term, '=');
     terms = rest;
     if (key == "name" || key == "period") continue;
-    const auto value = text.starts_with("0x") ? parse_hexadecimal(text) : parse_in_base(text, 10);
+    const auto value = parse_in_base(text, text.starts_with("0x") ? 16 : 10);
     if (!value) return std::nullopt;
     const bool in_code = key == "config" || key == "umask" || (key == "event" && *value <= 0xFF);
     if (!in_code && *value != 0) return std::nullopt;
     code |= key == "umask" ? *value << 8 : *value;
   }
-  return code_in_register(code);
+  return code & ~mode_bits;
 }
 
 }  // namespace
 
-std::optional<std::uint64_t> parse_hexadecimal(std::string_view digits) {
-  return parse_in_base(digits.substr(same_word(digits.substr(0, 2), "0x") ? 2 : 0), 16);
+std::optional<std::uint64_t> code_in_register(std::string_view digits) {
+  const std::optional<std::uint64_t> bits = parse_in_base(digits, 16);
+  return bits ? *bits & ~mode_bits : bits;
 }
 
 EventName parse_event_name(std::string_view spelling) {
@@ -60,9 +63,8 @@ EventName parse_event_name(std::string_view spelling) {
   }
   if (event.pmu == "cpu") event.pmu.clear();
   event.kernel_only = mentions(modifiers, "k") && !mentions(modifiers, "u");
+  if (name.starts_with('r')) event.code = code_in_register(name.substr(1));
   if (mentions(name, "=")) event.code = code_of_terms(name);
-  if (const auto raw = name.starts_with('r') ? parse_hexadecimal(name.substr(1)) : std::nullopt)
-    event.code = code_in_register(*raw);
   event.name = name;
   std::ranges::replace(event.name, '-', '_');
   std::ranges::replace(event.name, ':', '.');

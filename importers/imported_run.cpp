@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "importers/event_name.hpp"
 #include "record/stored_run.hpp"
 #include "support/compressed_input.hpp"
 #include "support/text.hpp"

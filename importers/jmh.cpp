@@ -99,7 +99,8 @@ class JmhRows {
     return count;
   }
 
-  void add(JmhBenchmark benchmark, EventCount count) {
+  void add(JmhBenchmark benchmark, EventCount count, std::string_view unit) {
+    count.unit = unit;
     const std::size_t colon = benchmark.name.find(':');
     const bool secondary = colon != std::string::npos;
     if (secondary) count.name = benchmark.name.substr(colon + 1);
@@ -138,13 +139,7 @@ void read_jmh_csv_row(const CsvRow& header, CsvRow row, const Lines& line, JmhRo
   }
   if (unit.empty() || starts_with_digit(unit))
     throw bad_jmh_row(line, "has no unit in its column, so it is cut short or shifted");
-  EventCount count = rows.score_in(score, error, line);
-  count.unit = unit;
-  rows.add(std::move(benchmark), std::move(count));
-}
-
-bool is_jmh_mode(std::string_view word) {
-  return is_among(lower_case(word), {"thrpt", "avgt", "sample", "ss"});
+  rows.add(std::move(benchmark), rows.score_in(score, error, line), unit);
 }
 
 // Benchmark  (size)  Mode  Cnt  Score  Error  Units
@@ -200,15 +195,16 @@ EventCount table_score(std::span<const std::string_view> figures, JmhBenchmark& 
 void read_jmh_table_row(const Words& heading, std::optional<double> threads, const Lines& line,
                         JmhRows& rows) {
   const Words words = words_of(line.text());
-  const auto mode = std::find_if(words.rbegin(), words.rend() - 1, is_jmh_mode).base() - 1;
+  static const Words modes{"thrpt", "avgt", "sample", "ss"};
+  const auto is_mode = [](std::string_view word) { return is_among(word, modes); };
+  const auto mode = std::find_if(words.rbegin(), words.rend() - 1, is_mode).base() - 1;
   if (mode == words.begin()) return;  // no row of the table
   if (words.end() - mode < 3 || starts_with_digit(words.back()))
     throw bad_jmh_row(line, "is cut short");
   JmhBenchmark benchmark{std::string(words[0]), std::string(*mode),
                          table_params(heading, {words.begin() + 1, mode}, line), threads};
   EventCount count = table_score({mode + 1, words.end() - 1}, benchmark, line, rows);
-  count.unit = words.back();
-  rows.add(std::move(benchmark), std::move(count));
+  rows.add(std::move(benchmark), std::move(count), words.back());
 }
 
 }  // namespace

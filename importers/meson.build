@@ -11,7 +11,6 @@ importers = declare_dependency(
       'imported_run.cpp',
       'jmh.cpp',
       'pcm.cpp',
-      'pcm_core.cpp',
       'perf_csv.cpp',
       'perf_json.cpp',
       'perf_runs.cpp',

@@ -20,7 +20,6 @@ std::string mended_perf_record(std::string_view line) {
 
 PerfReading json_reading(const Json& record) {
   PerfReading reading{.time = number_at(record, "interval"),
-                      .scope = {},
                       .event = text_at(record, "event"),
                       .unit = text_at(record, "unit"),
                       .count = text_at(record, "counter-value"),

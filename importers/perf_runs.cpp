@@ -58,7 +58,8 @@ void PerfRuns::set_elapsed(double seconds, double standard_error) {
   if (summary_) return;
   CounterRun& run = builder_.run();
   const auto repeats = static_cast<double>(run.repeats);
-  const double reach = repeats > 1 ? reach_of_mean(standard_error, repeats) : 0;
+  const double reach =
+      standard_error > 0 && repeats > 1 ? reach_of_mean(standard_error, repeats) : 0;
   run.ns = {seconds * 1e9, std::max(0.0, seconds - reach) * 1e9, (seconds + reach) * 1e9};
   run.time_caveat = "it is the elapsed time of the whole command";
 }

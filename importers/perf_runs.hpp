@@ -11,7 +11,7 @@ namespace heapline::reports {
 // One line's worth.
 struct PerfReading {
   std::optional<double> time;  // with -I: when the interval ended, in seconds
-  std::string scope;           // "CPU0", "S0-D0-C1", "java-4711"
+  std::string scope{};         // "CPU0", "S0-D0-C1", "java-4711"
   std::string event, unit;
   std::string count;  // or "<not counted>", "<not supported>"
   std::optional<double> spread_percent, running_percent, running_time;

@@ -97,16 +97,15 @@ void ReportBuilder::add(EventCount count, std::string_view scope) {
     events.push_back(std::move(count));
     return;
   }
-  EventCount& sum = events[entry->second.index];
+  auto& [index, readings] = entry->second;
+  EventCount& sum = events[index];
   if (sum.missing == wrapped_counter) return;
   if (count.missing == wrapped_counter || (count.value && !sum.value)) {
     sum = std::move(count);
   } else if (count.value) {
     add_value(sum, count);
-    if (sum.running_percent && count.running_percent) {
-      *sum.running_percent +=
-          (*count.running_percent - *sum.running_percent) / ++entry->second.readings;
-    }
+    if (sum.running_percent && count.running_percent)
+      *sum.running_percent += (*count.running_percent - *sum.running_percent) / ++readings;
   }
 }
 

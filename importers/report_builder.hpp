@@ -8,18 +8,12 @@
 #include <set>
 
 #include "importers/counter_report.hpp"
-#include "importers/event_name.hpp"
 #include "importers/report_text.hpp"
 
 // The readers of the formats, and what they all work with.
 namespace heapline::reports {
 
 inline constexpr std::string_view wrapped_counter = "the counter wrapped around";
-
-// PCM gives -1 where no cycle was counted, and no CPU retires 16 instructions in one.
-inline bool is_possible_ipc(std::optional<Number> ipc) {
-  return ipc && ipc->value >= 0 && ipc->value < 16;
-}
 
 // Gathers a reader's counts into runs, summing over intervals and scopes as the selection asks.
 class ReportBuilder {

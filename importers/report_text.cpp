@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::size_t longest_number = 64;
 
-// The last group has three digits (four in Chinese locales); in Indian ones the others have two.
-// Empty if those before `mark` are not so.
+// Empty if the groups before `mark` are wrong. The last has three digits (four in Chinese locales);
+// in Indian ones the others have two.
 std::string without_digit_groups(std::string_view number, std::size_t mark) {
   std::string digits;
   for (std::string_view text = number.substr(0, mark);;) {
@@ -157,13 +157,11 @@ std::optional<Number> DecimalReader::read(std::string_view text, const Lines& li
 }
 
 std::optional<double> nanoseconds_in(std::string_view unit) {
-  static constexpr std::pair<std::string_view, double> units[]{
+  static const std::map<std::string_view, double> units{
       {"ns", 1},     {"us", 1e3},    {"ms", 1e6},     {"s", 1e9},
       {"min", 60e9}, {"hr", 3600e9}, {"day", 86400e9}};
-  for (const auto& [name, nanoseconds] : units) {
-    if (same_word(unit, name)) return nanoseconds;
-  }
-  return std::nullopt;
+  const auto found = units.find(lower_case(unit));
+  return found == units.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string plain_json(const Json& value) {

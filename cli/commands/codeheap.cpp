@@ -1,12 +1,10 @@
 #include <fmt/core.h>
 
-#include <stdexcept>
 #include <unordered_map>
 
 #include "cli/command.hpp"
 #include "importers/blob_trace.hpp"
 #include "report/rows.hpp"
-#include "support/spelling.hpp"
 
 namespace heapline::commands::codeheap {
 
@@ -30,8 +28,7 @@ void add_flags(CLI::App& command, Options& options) {
                   "For rows without one: profiled, non-profiled or non-nmethod")
       ->capture_default_str();
   command.add_flag("--unsegmented", options.unsegmented, "One heap for every kind");
-  const auto add_size = [&](const char* name, std::optional<std::string>& size,
-                            const char* summary) {
+  const auto add_size = [&](const char* name, auto& size, const char* summary) {
     return command.add_option(name, size, summary)->type_name("BYTES");
   };
   add_size("--reserved", options.reserved, "The whole cache; default: 240MiB");
@@ -65,130 +62,106 @@ CodeCacheSettings code_cache_settings_from(const Options& options) {
   return settings;
 }
 
-class BlobReplay {
- public:
-  BlobReplay(const CodeCacheSettings& settings, const Options& options)
-      : cache_(settings),
-        file_(options.trace),
-        default_kind_(blob_kind_named(options.kind, {"--kind"})) {}
-
-  // On every pool that could reach it.
-  void set_threshold(Bytes threshold) {
-    try {
-      cache_.set_usage_threshold(default_kind_, threshold);
-    } catch (const std::invalid_argument& error) {
-      throw InputError({"--threshold"}, error.what(), "lower it, or enlarge the heap");
-    }
-    for (const BlobKind kind :
-         {BlobKind::non_nmethod, BlobKind::profiled, BlobKind::non_profiled}) {
-      if (threshold <= cache_.pool_for(kind).heap.reserved())
-        cache_.set_usage_threshold(kind, threshold);
-    }
+// On every pool that could reach it.
+void set_threshold(CodeCache& cache, BlobKind main_kind, Bytes threshold) {
+  try {
+    cache.set_usage_threshold(main_kind, threshold);
+  } catch (const std::invalid_argument& error) {
+    throw InputError({"--threshold"}, error.what(), "lower it, or enlarge the heap");
   }
-
-  Json play(const BlobStep& step) {
-    const Blob blob = step.op == BlobOp::alloc ? allocate(step) : free(step);
-    cache_.check_sensors();
-    cache_.deliver_notifications();
-    const CodePool& pool =
-        blob.address ? cache_.pool_holding(*blob.address) : cache_.pool_for(blob.kind);
-    return {
-        {"op", step.op == BlobOp::alloc ? "alloc" : "free"},
-        {"id", step.id},
-        {"request_bytes", blob.request.count()},
-        {"offset", blob.address ? Json((*blob.address - pool.heap.first_blob()).count()) : Json()},
-        {"used_bytes", pool.heap.used().count()},
-        {"committed_bytes", pool.heap.committed().count()},
-        {"threshold_count", pool.sensor.count()},
-        {"notifications", pool.sensor.notifications()},
-        {"pool", pool.name},
-        {"usage", usage_of(pool)},
-        {"result", result_of(step.op, blob, pool)}};
+  for (const BlobKind kind : {BlobKind::non_nmethod, BlobKind::profiled, BlobKind::non_profiled}) {
+    if (threshold <= cache.pool_for(kind).heap.reserved())
+      cache.set_usage_threshold(kind, threshold);
   }
+}
 
-  [[nodiscard]] Json pools() const {
-    Json rows = Json::array();
-    for (const CodePool& pool : cache_.pools()) {
-      rows.push_back({{"name", pool.name},
-                      {"used_bytes", pool.heap.used().count()},
-                      {"committed_bytes", pool.heap.committed().count()},
-                      {"max_bytes", pool.heap.reserved().count()},
-                      {"threshold_bytes", pool.sensor.threshold().count()},
-                      {"threshold_count", pool.sensor.count()},
-                      {"notifications", pool.sensor.notifications()},
-                      {"exceeded", pool.sensor.exceeded(pool.heap.used())},
-                      {"usage", usage_of(pool)}});
-    }
-    return rows;
-  }
+struct Blob {
+  std::uint32_t line;
+  BlobKind kind;
+  Bytes request;
+  std::optional<Address> address;  // none if there was no room
+};
 
- private:
-  struct Blob {
-    std::uint32_t line;
-    BlobKind kind;
-    Bytes request;
-    std::optional<Address> address;  // none if there was no room
-  };
+using Blobs = std::unordered_map<std::string, Blob>;  // by id
 
-  static std::string_view usage_of(const CodePool& pool) {
-    return pool.exact ? "exact" : "lower-bound";
-  }
-
-  [[nodiscard]] std::string_view result_of(BlobOp op, const Blob& blob,
-                                           const CodePool& pool) const {
-    if (op == BlobOp::free) return blob.address ? "freed" : "skipped";
-    if (!blob.address) return "full";
-    return &pool == &cache_.pool_for(blob.kind) ? "placed" : "fallback";
-  }
-
-  Blob allocate(const BlobStep& step) {
-    if (const auto known = blobs_.find(step.id); known != blobs_.end() && known->second.address) {
-      throw InputError(
-          {file_, step.line},
-          fmt::format("id \"{}\" is still live from line {}", step.id, known->second.line),
-          "free it first, or use another id");
-    }
-    const BlobKind kind = step.kind.value_or(default_kind_);
-    return blobs_[step.id] = {step.line, kind, step.request,
-                              cache_.allocate(port_, kind, step.request)};
-  }
-
-  // Freeing a blob that found no room does nothing, so that a trace replays in a smaller cache.
-  Blob free(const BlobStep& step) {
-    const auto known = blobs_.extract(step.id);
-    if (known.empty()) {
-      throw InputError({file_, step.line},
-                       fmt::format("id \"{}\" is freed but is not live", step.id),
+// Freeing a blob that found no room does nothing, so that a trace replays in a smaller cache.
+Blob play(const BlobStep& step, const Location& where, CodeCache& cache, Port& port, Blobs& blobs) {
+  const auto known = blobs.extract(step.id);
+  if (step.is_free) {
+    if (!known) {
+      throw InputError(where, fmt::format("id \"{}\" is freed but is not live", step.id),
                        "allocate it on an earlier row, and free it once");
     }
-    if (known.mapped().address) cache_.free(port_, *known.mapped().address);
+    if (known.mapped().address) cache.free(port, *known.mapped().address);
     return known.mapped();
   }
+  if (known && known.mapped().address) {
+    throw InputError(
+        where, fmt::format("id \"{}\" is still live from line {}", step.id, known.mapped().line),
+        "free it first, or use another id");
+  }
+  return blobs[step.id] = {step.line, step.kind, step.request,
+                           cache.allocate(port, step.kind, step.request)};
+}
 
-  CodeCache cache_;
-  Port port_;
-  std::string file_;
-  BlobKind default_kind_;
-  std::unordered_map<std::string, Blob> blobs_;
-};
+std::string_view usage_of(const CodePool& pool) { return pool.exact ? "exact" : "lower-bound"; }
+
+Json step_json(const BlobStep& step, const Blob& blob, const CodeCache& cache) {
+  const CodePool& usual = cache.pool_for(blob.kind);
+  const CodePool& pool = blob.address ? cache.pool_holding(*blob.address) : usual;
+  std::string_view result = &pool == &usual ? "placed" : "fallback";
+  if (!blob.address) result = "full";
+  if (step.is_free) result = blob.address ? "freed" : "skipped";
+  return {
+      {"op", step.is_free ? "free" : "alloc"},
+      {"id", step.id},
+      {"request_bytes", blob.request.count()},
+      {"offset", blob.address ? Json((*blob.address - pool.heap.first_blob()).count()) : Json()},
+      {"used_bytes", pool.heap.used().count()},
+      {"committed_bytes", pool.heap.committed().count()},
+      {"threshold_count", pool.sensor.count()},
+      {"notifications", pool.sensor.notifications()},
+      {"pool", pool.name},
+      {"usage", usage_of(pool)},
+      {"result", result}};
+}
+
+Json pool_json(const CodePool& pool) {
+  return {{"name", pool.name},
+          {"used_bytes", pool.heap.used().count()},
+          {"committed_bytes", pool.heap.committed().count()},
+          {"max_bytes", pool.heap.reserved().count()},
+          {"threshold_bytes", pool.sensor.threshold().count()},
+          {"threshold_count", pool.sensor.count()},
+          {"notifications", pool.sensor.notifications()},
+          {"exceeded", pool.sensor.exceeded(pool.heap.used())},
+          {"usage", usage_of(pool)}};
+}
 
 Exit act(const Options& options, const Output& output) {
   const CodeCacheSettings settings = code_cache_settings_from(options);
-  BlobReplay replay(settings, options);
-  replay.set_threshold(parse_size(options.threshold, {"--threshold"}));
-  Json played = Json::array();
-  for (const BlobStep& step : read_blob_trace(options.trace)) played.push_back(replay.play(step));
+  CodeCache cache(settings);
+  const BlobKind kind = blob_kind_named(options.kind, {"--kind"});
+  set_threshold(cache, kind, parse_size(options.threshold, {"--threshold"}));
 
-  Json json{{"jdk", settings.jdk}, {"note", code_usage_caveat}, {"pools", replay.pools()}};
-  Json& steps = json["steps"] = std::move(played);
-  // Tables drop nulls, and the column would move or go with them.
-  for (Json& step : steps) {
-    if (output.format != "json" && step["offset"].is_null()) step["offset"] = "";
+  Json json{{"jdk", settings.jdk}, {"note", code_usage_caveat}, {"pools", Json::array()}};
+  Json& steps = json["steps"];
+  Port port;
+  Blobs blobs;
+  for (const BlobStep& step : read_blob_trace(options.trace, kind)) {
+    const Blob blob = play(step, {options.trace, step.line}, cache, port, blobs);
+    cache.check_sensors();
+    cache.deliver_notifications();
+    steps.push_back(step_json(step, blob, cache));
+    // Tables drop nulls, and the column would move or go with them.
+    if (output.format != "json" && !blob.address) steps.back()["offset"] = "";
   }
-  const std::string table = output.format != "table"
-                                ? ""
-                                : fmt::format("{}\n{}\n\n{}", table_of_rows(json.at("pools")),
-                                              code_usage_caveat, table_of_rows(steps));
+  Json& pools = json.at("pools");
+  for (const CodePool& pool : cache.pools()) pools.push_back(pool_json(pool));
+  const auto table = [&] {
+    return fmt::format("{}\n{}\n\n{}", table_of_rows(pools), code_usage_caveat,
+                       table_of_rows(steps));
+  };
   output.print(table, json, steps);
   return Exit::done;
 }

@@ -4,9 +4,7 @@
 #include <cmath>
 
 #include "cli/runs.hpp"
-#include "importers/event_metrics.hpp"
 #include "report/figure_text.hpp"
-#include "report/rows.hpp"
 #include "report/text_table.hpp"
 #include "support/compressed_input.hpp"
 #include "support/text.hpp"
@@ -26,15 +24,12 @@ void add_flags(CLI::App& command, Options& options) {
   command.add_flag("--intervals", options.intervals, "Show each interval, not their sum");
 }
 
-using reports::CounterRun;
-using reports::EventCount;
-using reports::ReportedMetrics;
+using reports::CounterRun, reports::EventCount, reports::ReportedMetrics;
 
 // A count has no ".0".
 Json count_json(double value) {
-  if (value == std::floor(value) && std::abs(value) < 0x1p63)
-    return static_cast<std::int64_t>(value);
-  return value;
+  const bool whole = value == std::floor(value) && std::abs(value) < 0x1p63;
+  return whole ? Json(static_cast<std::int64_t>(value)) : Json(value);
 }
 
 Json event_json(const EventCount& count) {
@@ -65,8 +60,7 @@ Json run_json(const CounterRun& run, const ReportedMetrics& metrics) {
   if (run.intervals > 0) json["intervals"] = run.intervals;
   if (run.repeats > 0) json["repeats"] = run.repeats;
   if (!run.gap.empty()) json["incomplete"] = run.gap;
-  Json& events = json["events"];
-  for (const EventCount& count : run.events) events[count.name] = event_json(count);
+  for (const EventCount& count : run.events) json["events"][count.name] = event_json(count);
   Json& mapped = json["metrics"] = Json::object();
   for (const auto& [metric, sum] : metrics.values) {
     Json& entry = mapped[std::string(name_of(metric))] = {{"value", count_json(sum.value)},
