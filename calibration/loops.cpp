@@ -1,8 +1,8 @@
-#include "calibration/loops.hpp"
-
 #include <algorithm>
+#include <future>
 
-#include "calibration/in_parallel.hpp"
+#include "calibration/model_fit.hpp"
+#include "hwmodel/affinity.hpp"
 #include "sim/simulation.hpp"
 
 namespace heapline {
@@ -41,6 +41,18 @@ void TimedLoop::simulate_on(const Machine& machine) {
   workload->report_to(nullptr);
 }
 
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0;
+  const auto take_turns = [&] {
+    for (std::size_t number = next++; number < count; number = next++) work(number);
+  };
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::min(count, usable_cpus()))
+    others.push_back(std::async(take_turns));
+  take_turns();
+  for (std::future<void>& other : others) other.get();
+}
+
 void simulate_all(std::vector<TimedLoop>& loops, const Machine& machine) {
   // The largest come last in each topic, and take longest.
   in_parallel(loops.size(),
@@ -57,13 +69,10 @@ std::vector<TimedLoop> calibration_loops(const Machine& host) {
   const std::uint64_t memory = std::min(5 * l3, most_memory / line_size);
 
   std::vector<TimedLoop> loops;
-  const auto add = [&](Topic topic, const CalibrationLoop& loop) {
-    loops.push_back({topic, loop});
-  };
+  const auto add = [&](Topic topic, CalibrationLoop loop) { loops.push_back({topic, loop}); };
   add(Topic::clock, {multiplies});
-  for (const auto pattern : {mix, counter, coin, dependent, independent, ring}) {
+  for (const auto pattern : {mix, counter, coin, dependent, independent, ring})
     add(Topic::core, {pattern});
-  }
   add(Topic::fences, {fenced});
   add(Topic::fences, {fenced, 3 * l2});
   add(Topic::fences, {fenced, memory / 2});
@@ -79,17 +88,16 @@ std::vector<TimedLoop> calibration_loops(const Machine& host) {
   }
   // Fast loops beside slow ones tell a share of the L3 from a lifetime in it.
   for (const std::uint64_t times : {5, 11}) add(Topic::l3, {independent, times * l2 / 2});
-  for (std::uint64_t lines = 9 * l2 / 4; lines < 2 * l3 && lines < memory; lines = lines * 8 / 5) {
+  for (std::uint64_t lines = 9 * l2 / 4; lines < 2 * l3 && lines < memory; lines = lines * 8 / 5)
     add(Topic::l3, {dependent, lines});
-  }
   add(Topic::l3, {dependent, memory});
   for (const double factor : {0.4, 0.8, 1.3, 2.5, 5.0}) {
     add(Topic::dtlb, {dependent, scaled(dtlb, factor), page_apart});
     add(Topic::stlb, {dependent, scaled(stlb, factor), page_apart});
   }
   for (const Pages pages : {Pages::small, Pages::huge}) {
-    add(Topic::host_pages, {dependent, 3 * dtlb, page_apart, 0, pages});
-    add(Topic::host_pages, {dependent, 2 * stlb, page_apart, 0, pages});
+    add(Topic::pages, {dependent, 3 * dtlb, page_apart, 0, pages});
+    add(Topic::pages, {dependent, 2 * stlb, page_apart, 0, pages});
   }
   add(Topic::overlap, {independent, 5 * l1});
   add(Topic::overlap, {independent, 2 * stlb, page_apart});

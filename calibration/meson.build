@@ -7,7 +7,6 @@ calibration = declare_dependency(
       'model_fit.cpp',
       'published_score.cpp',
       'published_tables.cpp',
-      'scenario_text.cpp',
       'scorecard.cpp',
       'scorecard_report.cpp',
       'speed_fit.cpp',

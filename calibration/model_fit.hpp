@@ -2,12 +2,49 @@
 
 #include <functional>
 #include <map>
-#include <string_view>
-#include <vector>
+#include <memory>
+#include <span>
 
-#include "calibration/loops.hpp"
+#include "hwmodel/machine.hpp"
+#include "sim/time/timeline.hpp"
+#include "support/spelling.hpp"
+#include "workload/calibration_loop.hpp"
+#include "workload/workload.hpp"
 
+// Loops that are timed on the host, and the fit of a machine to their times.
 namespace heapline {
+
+// The question that a loop is there to settle.
+enum class Topic : std::uint8_t { clock, core, fences, l1d, l2, l3, dtlb, stlb, pages, overlap };
+
+struct TimedLoop {
+  Topic topic;
+  CalibrationLoop loop;
+  Nanoseconds time = 0;                             // measured, for each operation
+  double spread = 0;                                // of its repeats, as a share of that
+  Nanoseconds quickest = 0;                         // of them
+  std::shared_ptr<Workload> workload{};             // built when first simulated
+  std::shared_ptr<const sim::Timeline> timeline{};  // on the model being tried
+
+  void simulate_on(const Machine& machine);
+};
+
+// Calls `work` with each number below `count`, on the CPUs that there are.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);
+void simulate_all(std::vector<TimedLoop>& loops, const Machine& machine);
+
+// Sized by the levels that the host reports, which must include an L2 and both TLBs.
+std::vector<TimedLoop> calibration_loops(const Machine& host);
+
+struct SpeedFit {
+  double misfit = 0;                          // chi squared, with outliers counted less
+  std::map<std::string_view, double> errors;  // one standard deviation, in each speed's own unit
+};
+
+// Moves the named speeds of `machine` to where the time model best gives the loops' times. Each is
+// drawn weakly to its value in `prior`, which keeps one that no loop tells of where it was.
+SpeedFit fit_speeds(Machine& machine, const Machine& prior, const Words& speeds,
+                    std::span<const TimedLoop> loops);
 
 struct Calibration {
   Machine machine;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "calibration/scenario_text.hpp"
 #include "calibration/scorecard.hpp"
 #include "calibration/suite.hpp"
 #include "hwmodel/host_memory.hpp"

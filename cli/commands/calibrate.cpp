@@ -43,9 +43,8 @@ constexpr double noisy_spread = 0.1;
 
 void require_writable(const Options& options) {
   std::error_code error;
-  if (!options.force && std::filesystem::exists(options.out, error)) {
+  if (!options.force && std::filesystem::exists(options.out, error))
     throw InputError({options.out}, "exists already", "name another file, or add --force");
-  }
   const std::filesystem::path folder = std::filesystem::absolute(options.out, error).parent_path();
   if (options.out.empty() || is_directory(options.out, error) ||
       access(folder.c_str(), W_OK) != 0) {
@@ -78,9 +77,8 @@ Machine starting_point(Machine host) {
 void require_memory(const std::vector<TimedLoop>& loops) {
   Bytes needed;
   for (const TimedLoop& timed : loops) needed += timed.loop.spacing * timed.loop.items;
-  if (const auto shortage = memory_shortage(needed, available_memory())) {
+  if (const auto shortage = memory_shortage(needed, available_memory()))
     throw Unavailable("calibration " + *shortage, "stop other work, or use a profile");
-  }
 }
 
 // Drops the loops that didn't get their huge pages.
@@ -100,9 +98,8 @@ void time_loops(std::vector<TimedLoop>& loops, native::Team& team, Progress& pro
     loops[i].quickest = least;
     loops[i].spread = std::log(most / least) / rounds;
   }
-  if (std::erase_if(loops, [](const TimedLoop& loop) { return loop.time == 0; }) > 0) {
+  if (std::erase_if(loops, [](const TimedLoop& loop) { return loop.time == 0; }) > 0)
     tell("no huge pages could be had, so what they add to the TLBs' reach stays as assumed");
-  }
 }
 
 Json value_rows(const Json& machine, const Calibration& calibration, const Json& before) {
@@ -166,8 +163,7 @@ Exit act(const Options& options, const Output& output) {
 
   Json json{{"machine", to_json(calibration.machine)}, {"loops", Json::array()}};
   json["values"] = value_rows(json["machine"], calibration, to_json(bench.host()));
-  std::vector<double> errors;
-  std::vector<double> spreads;
+  std::vector<double> errors, spreads;
   for (const TimedLoop& loop : loops) {
     const Nanoseconds fitted = sim::time_of(*loop.timeline, calibration.machine);
     errors.push_back(std::abs(fitted / loop.time - 1));

@@ -6,7 +6,6 @@
 #include "analysis/comparison.hpp"
 #include "calibration/model_fit.hpp"
 #include "calibration/published_score.hpp"
-#include "calibration/scenario_text.hpp"
 #include "calibration/scorecard_report.hpp"
 #include "calibration/suite.hpp"
 #include "hwmodel/load_machine.hpp"
