@@ -21,11 +21,10 @@ void read_benchmark_name(std::string_view name, CounterRun& run) {
 }
 
 bool is_counter(std::string_view key, const Json& value) {
-  constexpr std::array others{"family_index", "per_family_instance_index",
-                              "repetitions",  "repetition_index",
-                              "threads",      "iterations"};
-  return (value.is_number() || value.is_null()) &&
-         std::ranges::none_of(others, [&](const char* other) { return same_word(key, other); });
+  static const Words others{"family_index", "per_family_instance_index",
+                            "repetitions",  "repetition_index",
+                            "threads",      "iterations"};
+  return (value.is_number() || value.is_null()) && !is_among(key, others);
 }
 
 EventCount benchmark_count(const Json& entry, const std::string& key, bool ever_counted) {

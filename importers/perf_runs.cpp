@@ -23,8 +23,7 @@ EventCount count_of(const PerfReading& reading) {
 }  // namespace
 
 bool is_perf_count(std::string_view text) {
-  return parse_count(text) || same_word(text, "<not counted>") ||
-         same_word(text, "<not supported>");
+  return parse_count(text) || is_among(text, {"<not counted>", "<not supported>"});
 }
 
 bool is_group_of_cpus(std::string_view scope) {

@@ -83,48 +83,39 @@ bool read_text_words(std::span<const std::string_view> words, PerfReading& readi
   return is_perf_count(count) && read_unit_and_event(count, words.subspan(count_words), reading);
 }
 
-class PerfTextReader {
- public:
-  PerfTextReader(ReportBuilder& builder, bool has_headings)
-      : runs_(builder), has_headings_(has_headings) {}
+struct PerfTextReader {
+  PerfRuns runs;
+  bool has_headings;
+  bool in_block = false, recognised = false;
+  std::optional<PerfReading> pending{};
 
-  bool read(const ReportText& text) {
-    for (Lines line(text); line.next();) {
-      if (!recognised_ && !has_headings_ && line.number() >= lines_to_search) break;
-      read_line(line);
-    }
-    flush();
-    return recognised_;
-  }
-
- private:
-  void read_line(const Lines& line) {
+  void read(const Lines& line) {
     const std::string joined = with_counts_joined(line.text());
     std::string_view text = joined;
     PerfReading reading;
     take_percentages(text, reading);
-    if (text.starts_with('#') && pending_ && (reading.spread_percent || reading.running_percent)) {
-      pending_->spread_percent = reading.spread_percent;  // they follow an event's last metric
-      pending_->running_percent = reading.running_percent;
+    if (text.starts_with('#') && pending && (reading.spread_percent || reading.running_percent)) {
+      pending->spread_percent = reading.spread_percent;  // they follow an event's last metric
+      pending->running_percent = reading.running_percent;
       return;
     }
     if (text.starts_with('#') && !starts_with_word(text, "# started")) return;
     flush();
-    if (runs_.take_comment(text) || read_heading(line.text())) return;
+    if (runs.take_comment(text) || read_heading(line.text())) return;
     const Words words = words_of(text.substr(0, text.find(" #")));
     if (read_seconds(words)) return;
-    const bool expected = in_block_ || (!words.empty() && is_time_stamp(words[0]));
-    if (read_text_words(words, reading) && (expected || !has_headings_)) {
-      recognised_ = recognised_ || has_headings_ || reading.time ||
-                    parse_event_name(reading.event).is_hardware();
-      pending_ = std::move(reading);
+    const bool expected = in_block || (!words.empty() && is_time_stamp(words[0]));
+    if (read_text_words(words, reading) && (expected || !has_headings)) {
+      recognised = recognised || has_headings || reading.time ||
+                   parse_event_name(reading.event).is_hardware();
+      pending = std::move(reading);
     } else if (expected) {
-      runs_.refuse_if_damaged(words, line);
+      runs.refuse_if_damaged(words, line);
     }
   }
 
   void flush() {
-    if (pending_) runs_.add(*std::exchange(pending_, std::nullopt));
+    if (pending) runs.add(*std::exchange(pending, std::nullopt));
   }
 
   // Performance counter stats for './a.out 1' (5 runs):
@@ -135,15 +126,15 @@ class PerfTextReader {
     std::size_t repeats = 0;
     if (const std::size_t open = command.rfind(" (");
         lower_case(command).ends_with(" runs):") && open != std::string_view::npos) {
-      const auto runs = parse_count(words_of(command.substr(open + 2)).front());
-      repeats = static_cast<std::size_t>(std::min(runs.value_or(0), 1e9));
+      const auto count = parse_count(words_of(command.substr(open + 2)).front());
+      repeats = static_cast<std::size_t>(std::min(count.value_or(0), 1e9));
       command = command.substr(0, open);
     }
     if (command.ends_with(':')) command.remove_suffix(1);
     if (command.size() > 1 && command.starts_with('\'') && command.ends_with('\''))
       command = command.substr(1, command.size() - 2);
-    runs_.begin_block(std::string(command), repeats);
-    in_block_ = true;
+    runs.begin_block(std::string(command), repeats);
+    in_block = true;
     return true;
   }
 
@@ -153,24 +144,25 @@ class PerfTextReader {
         words, [](std::string_view word) { return same_word(word, "seconds"); });
     if (words.end() - seconds < 2) return false;
     const std::optional<double> elapsed = decimal_value(words[0]);
-    if (elapsed && same_word(words.back(), "elapsed") && (in_block_ || !has_headings_)) {
+    if (elapsed && same_word(words.back(), "elapsed") && (in_block || !has_headings)) {
       const double error = words[1] == "+-" ? decimal_value(words[2]).value_or(0) : 0;
-      runs_.set_elapsed(std::abs(*elapsed), std::abs(error));
-      in_block_ = false;
+      runs.set_elapsed(std::abs(*elapsed), std::abs(error));
+      in_block = false;
     }
     return true;
   }
-
-  PerfRuns runs_;
-  bool has_headings_;
-  bool in_block_ = false, recognised_ = false;
-  std::optional<PerfReading> pending_;
 };
 
 }  // namespace
 
 bool read_perf_text(const ReportText& text, ReportBuilder& builder) {
-  return PerfTextReader(builder, mentions(text.all, block_heading)).read(text);
+  PerfTextReader reader{PerfRuns(builder), mentions(text.all, block_heading)};
+  for (Lines line(text); line.next();) {
+    if (!reader.recognised && !reader.has_headings && line.number() >= lines_to_search) break;
+    reader.read(line);
+  }
+  reader.flush();
+  return reader.recognised;
 }
 
 }  // namespace heapline::reports

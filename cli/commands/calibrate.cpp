@@ -93,10 +93,9 @@ void time_loops(std::vector<TimedLoop>& loops, native::Team& team, Progress& pro
   }
   for (std::size_t i = 0; i < loops.size(); ++i) {
     if (times[i].empty()) continue;
-    const auto [least, most] = std::ranges::minmax(times[i]);
     loops[i].time = median(times[i]);
-    loops[i].quickest = least;
-    loops[i].spread = std::log(most / least) / rounds;
+    loops[i].quickest = std::ranges::min(times[i]);
+    loops[i].spread = std::log(std::ranges::max(times[i]) / loops[i].quickest) / rounds;
   }
   if (std::erase_if(loops, [](const TimedLoop& loop) { return loop.time == 0; }) > 0)
     tell("no huge pages could be had, so what they add to the TLBs' reach stays as assumed");
@@ -173,13 +172,12 @@ Exit act(const Options& options, const Output& output) {
                              {"spread", loop.spread},
                              {"fitted_ns", fitted}});
   }
-  const double worst = std::ranges::max(errors);
-  output.print(
-      fmt::format("The model gives the times of {} loops within {:.0f}% at the median, and "
-                  "{:.0f}% at worst.\n\n",
-                  loops.size(), 100 * median(errors), 100 * worst) +
-          values_table(json["values"]),
-      json, json["values"]);
+  const double typical = median(errors);
+  const std::string table = fmt::format(
+      "The model gives the times of {} loops within {:.0f}% at the median, and "
+      "{:.0f}% at worst.\n\n{}",
+      loops.size(), 100 * typical, 100 * std::ranges::max(errors), values_table(json["values"]));
+  output.print(table, json, json["values"]);
   if (median(spreads) > noisy_spread) {
     tell(fmt::format(
         "the machine was noisy: times varied by {:.0f}%; calibrate again when it is idle",

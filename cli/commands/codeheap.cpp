@@ -82,10 +82,9 @@ struct Blob {
   std::optional<Address> address;  // none if there was no room
 };
 
-using Blobs = std::unordered_map<std::string, Blob>;  // by id
-
 // Freeing a blob that found no room does nothing, so that a trace replays in a smaller cache.
-Blob play(const BlobStep& step, const Location& where, CodeCache& cache, Port& port, Blobs& blobs) {
+Blob play(const BlobStep& step, const Location& where, CodeCache& cache, Port& port,
+          std::unordered_map<std::string, Blob>& blobs) {
   const auto known = blobs.extract(step.id);
   if (step.is_free) {
     if (!known) {
@@ -147,7 +146,7 @@ Exit act(const Options& options, const Output& output) {
   Json json{{"jdk", settings.jdk}, {"note", code_usage_caveat}, {"pools", Json::array()}};
   Json& steps = json["steps"];
   Port port;
-  Blobs blobs;
+  std::unordered_map<std::string, Blob> blobs;  // by id
   for (const BlobStep& step : read_blob_trace(options.trace, kind)) {
     const Blob blob = play(step, {options.trace, step.line}, cache, port, blobs);
     cache.check_sensors();

@@ -93,7 +93,7 @@ void add_event_rows(const CounterRun& run, std::size_t number, Json& rows) {
 
 std::string run_heading(const CounterRun& run, std::size_t number) {
   std::string heading = fmt::format("run {}", number);
-  const std::string name = std::string(trimmed(run.name + ' ' + params_text(run)));
+  const std::string name(trimmed(run.name + ' ' + params_text(run)));
   if (!name.empty()) heading += ": " + name;
   if (!run.time.empty()) heading += ", at " + run.time;
   if (run.intervals > 1) heading += fmt::format(", sum of {} intervals", run.intervals);
