@@ -7,7 +7,6 @@
 
 #include "calibration/model_fit.hpp"
 #include "calibration/published_tables.hpp"
-#include "calibration/scenario_text.hpp"
 #include "calibration/scorecard.hpp"
 #include "calibration/suite.hpp"
 #include "calibration/validation.hpp"
