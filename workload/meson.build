@@ -30,6 +30,7 @@ workload = declare_dependency(
       'barriers/zgc.cpp',
       'barriers/zgc_generational.cpp',
       'calibration_loop.cpp',
+      'code/blob_trace.cpp',
       'code/code_cache.cpp',
       'code/code_heap.cpp',
       'code/indexed_blocks.cpp',

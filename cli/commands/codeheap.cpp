@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "cli/command.hpp"
-#include "importers/blob_trace.hpp"
 #include "report/text_table.hpp"
+#include "workload/code/blob_trace.hpp"
 
 namespace heapline::commands::codeheap {
 

@@ -1,4 +1,4 @@
-#include "importers/blob_trace.hpp"
+#include "workload/code/blob_trace.hpp"
 
 #include <fmt/format.h>
 
