@@ -14,6 +14,8 @@ test(
   timeout: 600,
 )
 
+test('tutorial', python, args: [files('tutorial_test.py'), heapline, top], suite: 'unit', timeout: 300)
+
 # These run only when their suite is asked for.
 test('release', python, args: ['-B', files('release_test.py'), top], suite: 'release', timeout: 3600)
 test('slurm', python, args: [files('slurm_test.py'), heapline, top], suite: 'slurm', timeout: 600)
