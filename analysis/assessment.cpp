@@ -65,7 +65,7 @@ AssessedScenario assess_alone(const ScenarioRecord& record) {
 
 // A full collection restores locality, so the mutator's misses depend on how many there were.
 void note_mix_of_collections(AssessedScenario& result, const ScenarioRecord& baseline) {
-  if (!result.record->simulated || !baseline.simulated) return;
+  if (!result.record->simulated || !baseline.simulated || baseline.is_cycle()) return;
   const CollectionCounts& own = result.record->simulated->collections;
   const CollectionCounts& base = baseline.simulated->collections;
   const auto share_of_full = [](const CollectionCounts& counts) {

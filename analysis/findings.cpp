@@ -90,13 +90,33 @@ std::string range_finding(const Assessment& all, Part part, bool measured) {
         fmt::format("{}{} {}{}", varies ? amount(low) + " to " : "", amount(high), spec.words,
                     asides.empty() ? "" : fmt::format(" ({})", fmt::join(asides, ", "))));
   }
-  const std::string_view kernel =
-      all.labels.mixes_kernels() ? "these kernels" : all.scenarios.front().scenario().kernel->name;
+  std::string_view kernel = all.scenarios.front().scenario().kernel->name;
+  if (all.labels.mixes_kernels()) kernel = "these kernels";
+  if (all.run->is_imported()) kernel = all.run->provenance.imported_from;
   return fmt::format("For {} of {}, the {} gives {}.",
                      part == Part::mutator    ? "an operation"
                      : part == Part::patching ? "the patching in a whole cycle"
                                               : "the first calls after a cycle",
                      kernel, measured ? "measurement" : "model", wording::listed(clauses));
+}
+
+// Empty unless it was explained. Its sentences tell of misses, which may not be what takes the
+// time.
+std::string cause_of(const AssessedScenario& own) {
+  // Without a baseline, the first sentence only counts the misses, and the second tells why.
+  const std::size_t why = own.baseline ? 0 : 1;
+  if (!own.is_sound || why >= own.sentences.size()) return "";
+  const Figures& change = own[own.record->generated_code()].minus_baseline;
+  const double time = change.best(Metric::ns);
+  const bool time_matters =
+      std::abs(wording::value_of(change.predicted_shares, Metric::ns)) >= spec_of(Metric::ns).floor;
+  for (const Metric part : {Metric::instruction_ns, Metric::fence_ns}) {
+    if (!time_matters || change.best(part) / time <= 0.5) continue;
+    return fmt::format("The cause, for {}: of the predicted {} ns, {} are {}.", own.label,
+                       wording::signed_amount(time), wording::signed_amount(change.best(part)),
+                       spec_of(part).words);
+  }
+  return fmt::format("The cause, for {}: {}", own.label, own.sentences[why]);
 }
 
 std::string model_match_of(const Assessment& all) {
@@ -142,13 +162,7 @@ void add_findings(Assessment& all) {
       answer.push_back(predicted.empty() ? range_finding(all, part, true) : predicted);
     }
   }
-  if (!all.scenarios.empty()) {
-    // Without a baseline, the first sentence only counts the misses, and the second tells why.
-    const AssessedScenario& own = all.scenarios[all.spotlight];
-    const std::size_t why = own.baseline ? 0 : 1;
-    if (own.is_sound && why < own.sentences.size())
-      answer.push_back(fmt::format("The cause, for {}: {}", own.label, own.sentences[why]));
-  }
+  if (!all.scenarios.empty()) answer.push_back(cause_of(all.scenarios[all.spotlight]));
   // Kernels are mixed to try the model, so its match is then what was asked.
   if (all.labels.mixes_kernels()) {
     answer.insert(answer.begin(), all.model_match);

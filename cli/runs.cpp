@@ -76,8 +76,9 @@ CLI::Option* add_counters_flag(CLI::App& command, Texts& counters) {
 void add_result_flags(CLI::App& command, SweepOptions& options) {
   command.add_flag("--force", options.force, "Replace files that are in the way");
   command.add_flag("--sites", options.sites, "Show each site's figures too");
-  command.add_flag("--require-agreement", options.require_agreement,
-                   "Fail if any verdict is `differs`");
+  command.add_flag(
+      "--require-agreement", options.require_agreement,
+      "Exit with 1 if a verdict is `differs`, and 77 if a scenario has none that agrees");
 }
 
 Exit show(const Assessment& all, Output output, bool sites, bool as_explanation) {

@@ -116,10 +116,6 @@ ManifestBound read_expectation(const toml::table& table, const Manifest& manifes
   }
   if (const toml::node* flag = find_key(table, "first_calls")) {
     expectation.of_first_calls = as_flag(*flag, "first_calls");
-    if (expectation.of_first_calls && expectation.minus_baseline) {
-      throw InputError(locate(*flag), "first calls have no difference from the baseline",
-                       "drop minus_baseline");
-    }
   }
   if (const toml::node* arm = find_key(table, "of")) {
     expectation.of_measured = read_choice(*arm, {"predicted", "measured"}, "arm") == 1;

@@ -91,11 +91,12 @@ class FiguresTable {
     table.put("measured", measured ? number_(measured->value) : "", Align::right);
     table.put_beside("measured",
                      measured ? share_text(figures.measured_shares, metric, measured->value) : "");
-    for (const char* column : {"95% interval", "source", "is it real?", "the model", "but"})
+    // Another tool's is at its own level of confidence, or only its rounding.
+    const char* interval = all_.run->is_imported() ? "interval" : "95% interval";
+    for (const char* column : {interval, "source", "is it real?", "the model", "but"})
       table.put(column, "");
     if (!measured) return;
-    table.put("95% interval",
-              fmt::format("{} to {}", number_(measured->low), number_(measured->high)),
+    table.put(interval, fmt::format("{} to {}", number_(measured->low), number_(measured->high)),
               Align::right);
     if (all_.run->provenance.sources.size() > 1 || all_.run->is_imported())
       table.put("source", measured->source);

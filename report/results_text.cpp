@@ -115,8 +115,9 @@ class ResultsWriter {
         fixed.push_back(key);
       }
     }
-    return fmt::format("{}{}{}", first.kernel->name, fixed.empty() ? "" : " ",
-                       settings_text(first, fixed));
+    return fmt::format("{}{}{}",
+                       all_.run->is_imported() ? provenance_.imported_from : first.kernel->name,
+                       fixed.empty() ? "" : " ", settings_text(first, fixed));
   }
 
   [[nodiscard]] std::string context() const {
@@ -132,7 +133,7 @@ class ResultsWriter {
       arms.push_back(fmt::format("measured on {} by {}", provenance_.measured_on->cpu_model,
                                  wording::listed(sources)));
     }
-    if (run.is_imported()) arms.push_back("read from " + provenance_.imported_from);
+    if (run.is_imported()) arms.push_back("as reported by " + wording::listed(provenance_.sources));
     std::string text =
         fmt::format("Figures are for one {} of {}{}{}.",
                     all_.scenarios.front().record->is_cycle() ? "whole cycle" : "operation",
@@ -142,7 +143,9 @@ class ResultsWriter {
                           provenance_.shard ? "shard " + provenance_.shard->text() : "incomplete",
                           run.scenarios.size(), provenance_.sweep_size);
     }
-    return text;
+    return document_.view().details || document_.view().is_markdown
+               ? text
+               : text + " --details shows more.";
   }
 
   void add_time(TextTable& table, const AssessedScenario& own) const {

@@ -49,6 +49,10 @@ class Answers(CommandCase):
                          [scenario["params"]["barrier"] for scenario in by_time])
         self.assertRegex(results["findings"][1], "with g1 takes .* more fences")
 
+    def test_the_cause_is_what_takes_the_time(self):
+        results = self.json_of("explain", self.write("m.toml", STORES), "--arms", "sim", "--machine", "zen3")
+        self.assertRegex(results["findings"][-1], "^The cause, for barrier=g1: .* ns for fences.$")
+
     def test_every_output_opens_with_the_findings(self):
         self.write("m.toml", CUBE)
         flags = "m.toml", "--arms", "sim", "--machine", "zen3"
@@ -101,7 +105,7 @@ class Answers(CommandCase):
     def test_a_counter_report_is_a_run_like_any_other(self):
         self.write("jmh.csv", JMH.format(size=128))
         shown = self.heapline("report", "jmh.csv", "--out", "kept", "--html", "page.html").stdout
-        self.assertRegex(shown, r"^For an operation of JMH, the measurement gives 5.00 to 9.00 ns \(\+80%, .* size=128")
+        self.assertRegex(shown, r"^For an operation of jmh.csv, the measurement gives 5.00 to 9.00 ns \(\+80%, .*=128")
         self.assertEqual(self.heapline("report", "kept").stdout, shown)
         self.heapline("compare", "kept", "jmh.csv", "--threshold", "5")
 
