@@ -6,7 +6,9 @@ if not fs.is_file(chart_js)
 endif
 
 page_scripts = ['"use strict";']
-foreach name : ['dom', 'results', 'findings', 'charts', 'causes', 'sites', 'time', 'objects', 'table', 'facts', 'main']
+foreach name : [
+  'dom', 'view', 'run', 'table', 'figures', 'chart', 'sweep', 'bars', 'causes', 'objects', 'facts', 'findings', 'main',
+]
   page_scripts += fs.read('page' / name + '.js')
 endforeach
 

@@ -2,54 +2,107 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "analysis/wording.hpp"
+#include "record/codec.hpp"
 #include "report/object_shapes.hpp"
 #include "report/page_text.hpp"
-#include "report/results_data.hpp"
 
 namespace heapline {
 namespace {
 
-Json drawn_figures(const Figures& figures) {
-  Json json = to_json(figures);
-  Json& shown = json["shown"] = Json::array();
-  for (const Metric metric : figures.shown_metrics()) shown.push_back(name_of(metric));
-  for (const auto& [metric, share] : figures.predicted_shares)
-    json["predicted_share"][spec_of(metric).name] = share;
-  for (const auto& [metric, share] : figures.measured_shares)
-    json["measured_share"][spec_of(metric).name] = share;
-  for (const auto& entry : figures.verdicts)
-    json["gap"][spec_of(entry.first).name] = figures.gap_in(entry.first);
+// Whether neither arm has anything to show, so that the figure comes only on request.
+bool is_zero(const Figures& figures, Metric metric) {
+  const auto measured = wording::found_in(figures.measured, metric);
+  const double floor = metric == Metric::ns ? 0 : spec_of(metric).floor;
+  return std::abs(wording::value_of(figures.predicted, metric)) < wording::negligible &&
+         (!measured || std::max(-measured->low, measured->high) < floor) &&
+         wording::found_in(figures.verdicts, metric) != Verdict::differs;
+}
+
+Json drawn_figure(const Figures& figures, Metric metric, const ScenarioRecord& record) {
+  Json json = Json::object();
+  for (const auto& [key, values] : {std::pair{"predicted", &figures.predicted},
+                                    {"predicted_share", &figures.predicted_shares},
+                                    {"measured_share", &figures.measured_shares},
+                                    {"tolerance", &figures.tolerances}}) {
+    if (values->contains(metric)) json[key] = values->at(metric);
+  }
+  if (const auto measured = wording::found_in(figures.measured, metric)) {
+    json.update({{"measured", measured->value},
+                 {"low", measured->low},
+                 {"high", measured->high},
+                 {"source", measured->source}});
+    const std::string caveat = record.lacked_its_pages() ? "wrong pages" : measured->caveat;
+    if (!caveat.empty()) json["caveat"] = caveat;
+  }
+  if (const auto verdict = wording::found_in(figures.verdicts, metric))
+    json.update({{"verdict", name_of(*verdict)}, {"gap", figures.gap_in(metric)}});
+  if (const auto effect = wording::found_in(figures.effects, metric))
+    json["effect"] = fmt::format("{}{}", is_real(*effect) ? "yes, " : "", name_of(*effect));
+  return json;
+}
+
+// The metrics to show come first, in their order.
+Json drawn_figures(const Figures& figures, const ScenarioRecord& record) {
+  Json json = Json::object();
+  for (const Metric metric : figures.shown_metrics()) {
+    Json& figure = json[spec_of(metric).name] = drawn_figure(figures, metric, record);
+    if (!is_zero(figures, metric)) figure["shown"] = true;
+  }
+  for (const auto& entry : figures.predicted)
+    json.emplace(spec_of(entry.first).name, drawn_figure(figures, entry.first, record));
+  return json;
+}
+
+Json drawn_part(const AssessedScenario& own, Part part, const Json& stored) {
+  const ScenarioRecord& record = *own.record;
+  Json json{{"name", boost::replace_all_copy(std::string(name_of(part)), "_", " ")},
+            {"total", drawn_figures(own[part].total, record)},
+            {"difference", drawn_figures(own[part].minus_baseline, record)},
+            {"sites", Json::array()}};
+  for (const auto& [site, figures] : own[part].sites)
+    json["sites"].push_back({{"name", site}, {"figures", drawn_figures(figures, record)}});
+  const std::string causes = part == record.main_part() ? "" : fmt::format("/{}", name_of(part));
+  for (const char* key : {"miss_classes", "miss_ratio_curve", "code_miss_ratio_curve"}) {
+    const Json::json_pointer place(fmt::format("/explanation{}/{}", causes, key));
+    if (stored.contains(place)) json[key] = stored.at(place);
+  }
   return json;
 }
 
 Json drawn_scenario(const AssessedScenario& own) {
-  Json json{{"kernel", own.scenario().kernel->name},
-            {"label", own.label},
-            {"settings", Json::object()},
-            {"baseline", own.baseline ? Json(*own.baseline) : Json()},
+  const ScenarioRecord& record = *own.record;
+  const std::string_view kernel = own.scenario().kernel->name;
+  Json json{{"label", own.label},
+            {"unit", record.is_cycle() ? "whole cycle" : "operation"},
+            {"settings", {{"kernel", {{"value", kernel}, {"text", kernel}}}}},
+            {"tags", Json::array()},
             {"faults", own.faults()},
-            {"gaps", own.gaps()},
-            {"notes", own.notes},
             {"sentences", own.sentences},
-            {"parts", Json::object()}};
+            {"facts", Json::object()}};
+  if (own.baseline) json["baseline"] = *own.baseline;
   for (const auto& [key, value] : own.scenario().parameters)
     json["settings"][key] = {{"value", to_json(value)}, {"text", value_text(own.scenario(), key)}};
-  for (const Part part : all_parts) {
-    if (own.record->parts[part].empty()) continue;
-    Json sites = Json::object();
-    for (const auto& [site, figures] : own[part].sites) sites[site] = drawn_figures(figures);
-    json["parts"][name_of(part)] = {{"total", drawn_figures(own[part].total)},
-                                    {"minus_baseline", drawn_figures(own[part].minus_baseline)},
-                                    {"sites", std::move(sites)}};
+  if (!own.faults().empty()) json["tags"].push_back("failed");
+  if (!own.skips.empty()) json["tags"].push_back("skipped");
+  json["notes"] = own.gaps();
+  for (const std::string& note : own.notes) json["notes"].push_back(note);
+  for (const BenchmarkCheck& check : record.checks) {
+    json["notes"].push_back(check.text);
+    json["tags"].push_back(check.name);
   }
-  Json record = to_json(*own.record);
-  for (const char* key :
-       {"footprint", "slow_paths", "absent", "sim", "native", "checks", "explanation"}) {
-    if (record.contains(key)) json[key] = std::move(record[key]);
+  const Json stored = to_json(record);
+  for (const Part part : all_parts) {
+    if (part == record.main_part() || !record.parts[part].empty())
+      json["parts"].push_back(drawn_part(own, part, stored));
+  }
+  for (const char* key : {"footprint", "slow_paths", "sim", "native", "absent"}) {
+    if (stored.contains(key)) json["facts"][key] = stored.at(key);
   }
   return json;
 }
@@ -57,9 +110,10 @@ Json drawn_scenario(const AssessedScenario& own) {
 Json drawn_run(const Assessment& all) {
   Json json = heading_json(*all.run);
   json["findings"] = all.findings;
-  json["model_match"] = all.model_match;
-  json["swept_keys"] = all.labels.swept_keys();
-  for (const char* list : {"costs", "checks", "remarks", "metrics"}) json[list] = Json::array();
+  if (!all.model_match.empty() && std::ranges::count(all.findings, all.model_match) == 0)
+    json["model_match"] = all.model_match;
+  for (const char* list : {"costs", "checks", "remarks", "time_parts", "scenarios"})
+    json[list] = Json::array();
   for (const Cost& cost : all.costs)
     json["costs"].push_back(
         {{"title", cost.title}, {"sentences", cost.sentences}, {"scenario", cost.scenario}});
@@ -69,11 +123,15 @@ Json drawn_run(const Assessment& all) {
   }
   for (const std::string_view name : metric_names()) {
     const MetricSpec& spec = spec_of(stored_metric(name));
-    json["metrics"].push_back({{"name", name}, {"words", spec.words}, {"floor", spec.floor}});
+    json["metrics"][spec.name] = {{"words", spec.words},
+                                  {"is_code", spec.kind == MetricKind::code}};
+  }
+  for (const Metric metric : time_metrics) {
+    if (metric != Metric::ns) json["time_parts"].push_back(name_of(metric));
   }
   json["objects"] = object_shapes(*all.run);
-  Json& scenarios = json["scenarios"] = Json::array();
-  for (const AssessedScenario& own : all.scenarios) scenarios.push_back(drawn_scenario(own));
+  for (const AssessedScenario& own : all.scenarios)
+    json["scenarios"].push_back(drawn_scenario(own));
   return json;
 }
 

@@ -1,38 +1,35 @@
-// What `heapline explain` found, if these results are its.
+// What `heapline explain` found, if the run is its.
 
-const causesState = { held: Object.create(null) };
+/** @type {(id: string, title: string, subject: string, curve?: Curve) => Content} */
+const curveChart = (id, title, subject, curve = []) => {
+  if (curve.length === 0) return false;
+  const rows = curve.map((point) => ({ ...point, value: point.size, text: sizeText(point.size) }));
+  const { place, scale } = axisOf("size of a fully associative LRU cache", rows);
+  const points = rows.map(({ size, text, misses }) => ({ x: place(size), y: misses, text: [text, amount(misses)] }));
+  const levels = rows.filter(({ level }) => level).map((row, index) =>
+    ({ ...seriesStyle(index + 1), label: `${row.level}, ${row.text}`, data: [points[rows.indexOf(row)]], radius: 6 }));
+  const datasets = [...levels, { ...lineStyle(themed("blue")), label: "predicted", data: points }];
+  return chart(id, { title, caption: `${subject} Marks are the model's caches.`, datasets, x: scale }, [
+    { key: "size", cell: (row) => row.text },
+    { key: "misses" },
+    { key: "miss_ratio", title: "of accesses", cell: (row) => percent(row.miss_ratio) },
+    { key: "level" },
+  ], rows);
+};
 
-function curveChart(title, curve) {
-  const axis = axisOf("bytes", curve.map((point) => point.size));
-  const placed = (point) => ({
-    x: axis.place(point.size), y: point.misses,
-    text: [`${sizeText(point.size)} ${point.level ?? ""}`, `${fixed(point.misses)} misses, ${(100 * point.miss_ratio).toFixed(1)}% of accesses`],
-  });
-  const marks = curve.filter((point) => point.level).map((point, level) =>
-    ({ ...styleOfSeries(level + 1), label: `${point.level}, ${sizeText(point.size)}`, data: [placed(point)], pointRadius: 6 }));
-  const line = { ...styleOfSeries(0), label: "predicted", data: curve.map(placed), showLine: true, pointRadius: 0, pointStyle: "line" };
-  const x = { ...axis.scale, title: { display: true, text: "size of a fully associative LRU cache" } };
-  return element("figure", {}, element("h3", {}, title), chartOf(title, [...marks, line], x, "", {}));
-}
-
-function classesTable(classes) {
-  const figure = (title) => ({ title, number: true, cell: ([, misses]) => fixed(misses[title]) });
-  return element("div", {}, element("h3", {}, "Misses by class"), scrolling(tableOf(
-    [{ title: "cache", cell: ([level]) => level }, ...["cold", "capacity", "conflict", "coherence"].map(figure)], Object.entries(classes))));
-}
-
-function drawCauses(redraw) {
-  const explained = scenarios.filter((scenario) => scenario.explanation);
-  if (!offer("causes", explained.length > 0)) return null;
-  const { menus, chosen: [{ explanation }] } = narrow(explained, causesState.held, [], redraw);
-  const parts = menu("of", causesState, "part", ["the operation", ...partsIn([explanation])], redraw, spaced);
-  const causes = explanation[causesState.part] ?? explanation;
-  const curves = [["Data misses for one operation", causes.miss_ratio_curve], ["Code misses for one operation", causes.code_miss_ratio_curve]];
+function drawCauses() {
+  if (!scenarios.some(({ sentences, parts }) => sentences.length > 0 || parts[0].miss_classes)) return false;
+  const { menus, subject } = slice([]);
+  const [partOf, partMenu, part] = choosePart("causes", [inFocus()]);
+  const causes = partOf(inFocus());
+  const rows = Object.entries(causes?.miss_classes ?? {}).map(([cache, misses]) => ({ ...misses, cache }));
+  const columns = ["cache", "cold", "capacity", "conflict", "coherence"].map((key) => ({ key }));
+  const title = `Misses by class${part}`;
   return [
-    controls(menus, parts),
-    element("ul", {}, explanation.sentences.map((sentence) => element("li", {}, sentence))),
-    element("div", { class: "panels" },
-      curves.filter(([, curve]) => curve?.length > 0).map(([title, curve]) => curveChart(title, curve)),
-      causes.miss_classes && classesTable(causes.miss_classes)),
+    controls(menus, partMenu),
+    cards("", inFocus().sentences),
+    panels(curveChart("data-curve", `Data misses${part}`, subject, causes?.miss_ratio_curve),
+      curveChart("code-curve", `Code misses${part}`, subject, causes?.code_miss_ratio_curve),
+      rows.length > 0 && element("div", {}, element("h3", {}, title), table("classes", title, columns, rows))),
   ];
 }

@@ -1,79 +1,66 @@
-// Text reaches the page only as text nodes and attribute values, never as markup.
+// Elements, and the text of numbers. Text reaches the page only as text nodes and attribute values, never as markup.
 
-function element(tag, attributes = {}, ...children) {
+/**
+ * An attribute that is a function listens for the event of its name.
+ * @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag,
+ *   attributes?: Record<string, string | false | EventListener>, ...children: Content[]) => HTMLElementTagNameMap[Tag]}
+ */
+const element = (tag, attributes = {}, ...children) => {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") made.addEventListener(name, value);
-    else if (value !== undefined && value !== false) made.setAttribute(name, value);
+    else if (value !== false) made.setAttribute(name, value);
   }
-  for (const child of children.flat(Infinity)) {
-    if (child || child === 0) made.append(child);
-  }
+  const add = (/** @type {Content} */ child) => {
+    if (Array.isArray(child)) child.forEach(add);
+    else if (child) made.append(child);
+  };
+  add(children);
   return made;
-}
+};
 
-const remark = (...text) => element("p", { class: "quiet" }, text);
-const percent = (share) => `${100 * share}%`;
-const spaced = (name) => name.replaceAll("_", " ");
+const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const aside = (/** @type {Content[]} */ ...text) => element("p", { class: "quiet" }, text);
+const controls = (/** @type {Content[]} */ ...fields) => element("div", { class: "controls" }, fields);
+const panels = (/** @type {Content[]} */ ...items) => element("div", { class: "panels" }, items);
+
+/** @type {(kind: string, items: Content[]) => Content} */
+const cards = (kind, items) => items.map((item) => element("div", { class: `card ${kind}` }, item));
+
+/** @type {(name: string, text: string, click: () => void) => HTMLElement} */
+const button = (name, text, click) => element("button", { name, click }, text);
+
+/** @type {(action: () => void) => EventListener} */
+const instead = (action) => (event) => {
+  event.preventDefault();
+  action();
+};
+
+/** @type {(name: string, content: Blob) => void} */
+const save = (name, content) => element("a", { download: name, href: URL.createObjectURL(content) }).click();
+
+/** @type {<T>(values: T[]) => T[]} */
 const distinct = (values) => [...new Set(values)];
-const largest = (items, size) => items.reduce((best, item) => (size(item) > size(best) ? item : best));
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
+/** @type {<T, Key>(items: T[], keyOf: (item: T) => Key) => [Key, T[]][]} */
+const groupBy = (items, keyOf) => {
+  const groups = new Map(items.map((item) => [keyOf(item), items.slice(0, 0)]));
+  for (const item of items) groups.get(keyOf(item))?.push(item);
+  return [...groups];
+};
+
+// Rounds as the text output does.
+/** @type {(value: number | undefined, signed?: boolean) => string} */
+const amount = (value, signed = false) => {
+  if (value === undefined) return "";
+  const digits = Math.abs(value).toFixed(Math.abs(value) >= 100 ? 0 : 2);
+  if (value < 0 && Number(digits) > 0) return `-${digits}`;
+  return signed ? `+${digits}` : digits;
+};
+
+const percent = (/** @type {number} */ share) => `${(100 * share).toFixed(Math.abs(share) < 0.1 ? 1 : 0)}%`;
+
+function sizeText(/** @type {number} */ bytes) {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
+  return `${Number((bytes / 1024 ** power).toFixed(2))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
-
-// A menu for state[key], which becomes the first of `values` if it is none of them.
-function menu(label, state, key, values, changed, textOf = String) {
-  if (!values.includes(state[key])) state[key] = values[0];
-  if (values.length < 2) return null;
-  const options = values.map((value) => element("option", { selected: value === state[key] }, textOf(value)));
-  const change = (event) => {
-    state[key] = values[event.target.selectedIndex];
-    changed();
-  };
-  return element("label", {}, `${label} `, element("select", { name: label, change }, options));
-}
-
-const controls = (...menus) => element("div", { class: "controls" }, menus);
-
-// Fills a section with what `draw` gives, and again whenever `draw`'s argument is called.
-function live(id, draw) {
-  const section = document.getElementById(id);
-  const redraw = () => {
-    const focused = section.contains(document.activeElement) && document.activeElement.name;
-    const scrolled = section.querySelector(".scroll")?.scrollLeft;
-    const old = [...section.querySelectorAll("canvas")];
-    const content = element("div", {}, draw(redraw));
-    old.forEach((canvas) => Chart.getChart(canvas)?.destroy());
-    section.replaceChildren(section.firstElementChild, content);
-    section.querySelectorAll("canvas").forEach((canvas) => new Chart(canvas, canvas.configuration));
-    section.querySelector(".scroll")?.scrollTo(scrolled ?? 0, 0);
-    [...section.querySelectorAll("[name]")].find((field) => field.name === focused)?.focus({ preventScroll: true });
-  };
-  redraw();
-  return redraw;
-}
-
-// Shows or hides a section that only some results can fill, with its link.
-function offer(id, isFilled) {
-  document.querySelectorAll(`#${id}, [href="#${id}"]`).forEach((each) => { each.hidden = !isFilled; });
-  return isFilled;
-}
-
-// Each column is {title, cell(row), number}.
-function tableOf(columns, rows) {
-  const cell = (tag, column, content) => element(tag, { class: column.number && "number" }, content);
-  return element("table", {},
-    element("thead", {}, element("tr", {}, columns.map((column) => cell("th", column, column.title)))),
-    element("tbody", {}, rows.map((row) =>
-      element("tr", {}, columns.map((column) => cell("td", column, column.cell(row)))))));
-}
-
-const scrolling = (content) => element("div", { class: "scroll" }, content);

@@ -1,65 +1,48 @@
-// The machine and the provenance, with whatever fields they have.
+// What is recorded of a scenario, the machine and the run, with whatever fields it has.
 
-const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
+/** @type {(value: Json) => value is Facts} */
+const isFacts = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
 
-function plainText(value) {
-  if (Array.isArray(value)) return distinct(value.map(plainText)).filter(Boolean).join("; ");
-  if (isRecord(value)) return Object.entries(value).map(([name, inner]) => `${spaced(name)}: ${plainText(inner)}`).join(", ");
-  return typeof value === "number" ? String(+value.toFixed(3)) : String(value ?? "");
-}
+/** @type {(name: string, value: Json) => string} */
+const factText = (name, value) => {
+  if (Array.isArray(value)) return value.map((each) => factText(name, each)).join("; ");
+  if (typeof value !== "number") return isFacts(value) ? JSON.stringify(value) : String(value ?? "");
+  return /^(size|line|heap_bytes)$/.test(name) ? sizeText(value) : String(Number(value.toFixed(4)));
+};
 
-function factList(facts) {
-  return element("dl", { class: "facts" }, Object.entries(facts).filter(([, value]) => plainText(value) !== "")
-    .map(([name, value]) => [element("dt", {}, spaced(name)), element("dd", {}, plainText(value))]));
-}
+// Every value, at whatever depth it lies. A machine's `sources` say where each came from.
+/** @type {(facts: Facts, path?: string) => Row[]} */
+const factRows = (facts, path = "") => Object.entries(facts).flatMap(([name, value]) => {
+  if (isFacts(value)) return name === "sources" ? [] : factRows(value, `${path}${name}.`);
+  const source = isFacts(facts.sources) ? facts.sources[name]?.toString() : undefined;
+  return factText(name, value) === "" ? [] : [{ name: path + name, value: factText(name, value), source }];
+});
 
-// Every value with its source, at whatever depth it lies.
-function sourcedValues({ sources, ...fields }, path = "") {
-  return Object.entries(fields).flatMap(([name, value]) => (isRecord(value)
-    ? sourcedValues(value, `${path}${name}.`)
-    : [{ name: path + name, value: machineValueText(name, value), source: sources?.[name] }]));
-}
+/** @type {(id: string, title: string, facts: Facts) => Content} */
+const factTable = (id, title, facts) => onRequest(id, title, () =>
+  table(id, title, ["name", "value", "source"].map((key) => ({ key })), factRows(facts)));
 
-const machineValueText = (name, value) =>
-  (["size", "line"].includes(name) && typeof value === "number" ? sizeText(value) : plainText(value));
-
-function machineFacts(machine) {
-  const withoutSources = ({ sources, ...fields }) => fields;
-  const fields = Object.entries(withoutSources(machine)).map(([name, value]) => [name, isRecord(value) ? withoutSources(value) : value]);
-  const isLevel = ([, value]) => isRecord(value) && "ways" in value;
-  const levels = fields.filter(isLevel);
-  const column = (name) => ({
-    title: spaced(name),
-    number: levels.some(([, level]) => typeof level[name] === "number"),
-    cell: ([, level]) => machineValueText(name, level[name]),
-  });
-  const columns = [{ title: "level", cell: ([name]) => name }, ...distinct(levels.flatMap(([, level]) => Object.keys(level))).map(column)];
-  const sourced = sourcedValues(machine).filter((row) => row.source);
+function drawScenario() {
+  if (scenarios.length === 0) return false;
+  const scenario = inFocus();
+  const rows = [false, true].flatMap((signed) => rowsOf(scenario, signed, "all"));
+  const title = `Every figure of ${scenario.label}, for one ${scenario.unit}`;
   return [
-    levels.length > 0 && scrolling(tableOf(columns, levels)),
-    factList(Object.fromEntries(fields.filter((entry) => !isLevel(entry)))),
-    sourced.length > 0 && element("details", {}, element("summary", {}, "Where each value came from"),
-      scrolling(tableOf(["name", "value", "source"].map((title) => ({ title, cell: (row) => plainText(row[title]) })), sourced))),
-  ];
-}
-
-const machineState = {};
-
-function drawMachine(redraw) {
-  const choice = menu("model", machineState, "machine", machines, redraw, (machine) => machine.name);
-  const measuredOn = results.provenance?.measured_on;
-  const isAnother = measuredOn && JSON.stringify(measuredOn) !== JSON.stringify(machineState.machine);
-  return [
-    choice && controls(choice),
-    element("h3", {}, measuredOn && !isAnother ? "Modelled and measured" : "Modelled"), machineFacts(machineState.machine),
-    isAnother && [element("h3", {}, "Measured on"), machineFacts(measuredOn)],
+    controls(slice([]).menus),
+    aside(settingsText(scenario, Object.keys(scenario.settings))),
+    cards("warning", scenario.faults),
+    onRequest("detail", "Every figure, and the notes", () =>
+      [table("detail", title, figureColumns.slice(1), rows), scenario.notes.map((note) => aside(note))]),
+    factTable("ran", "How it ran, and why any metric is missing", scenario.facts),
   ];
 }
 
 function drawProvenance() {
-  const { manifest, measured_on: measuredOn, huge_page_shares: byScenario, ...facts } = results.provenance ?? {};
+  const { manifest, measured_on: measuredOn, ...facts } = provenance;
   return [
-    factList({ manifest: manifest?.path, set: manifest?.set, ...facts, measured_on: measuredOn?.cpu_model, notes: results.notes }),
-    manifest?.text && element("pre", {}, manifest.text),
+    machines.map((machine, place) => factTable(`model-${place}`, `The model of ${machine.name}`, machine)),
+    measuredOn && factTable("measured", "The machine that was measured", measuredOn),
+    factTable("run", "The version, flags and sources", { manifest: manifest?.path, set: manifest?.set, ...facts }),
+    manifest?.text && onRequest("manifest", "The manifest", () => element("pre", {}, manifest.text)),
   ];
 }

@@ -1,26 +1,30 @@
-function introduce() {
-  const { provenance = {} } = results;
-  const kernels = valuesOf(scenarios, "kernel").join(", ");
-  const sources = distinct(scenarios.flatMap((scenario) => Object.values(scenario.measured ?? {}).map((each) => each.source)));
-  const predicts = scenarios.some((scenario) => Object.keys(scenario.predicted ?? {}).length > 0);
-  document.title = `${kernels} · heapline report`;
-  document.querySelector("h1").textContent = kernels;
-  document.getElementById("summary").textContent = [
-    counted(scenarios.length, "scenario"),
-    predicts ? `predicted by the model of ${machines.map(({ name }) => name).join(" and of ")}` : "nothing predicted",
-    sources.length > 0 ? `measured on ${provenance.measured_on?.cpu_model || "an unnamed CPU"} by ${sources.join(" and ")}` : "nothing measured",
-    provenance.started,
-  ].filter(Boolean).join(" · ");
+// Draws the page, and again when the URL or the colour scheme changes.
+
+// By the section's id in page.html.
+const contents = {
+  findings: drawFindings, figures: drawFigures, causes: drawCauses, sweep: drawSweep, costs: drawCosts,
+  checks: drawChecks, agreement: drawAgreement, sites: drawSites, time: drawTime, objects: drawObjects,
+  scenario: drawScenario, provenance: drawProvenance,
+};
+// The field is never redrawn, so it keeps its caret.
+const filter = /** @type {HTMLInputElement} */ (byId("filter"));
+
+function followUrl() {
+  view = new URLSearchParams(location.hash.slice(1));
+  filter.value = view.get("figures.filter") ?? "";
+  showAll();
 }
 
-introduce();
-live("findings", drawFindings);
-const chartSections = [live("causes", drawCauses), live("sweep", drawSweep), live("agreement", drawAgreement)];
-live("sites", drawSites);
-live("time", drawTime);
-live("objects", drawObjects);
-live("scenarios", drawTable);
-live("machine", drawMachine);
-live("provenance", drawProvenance);
+for (const [id, draw] of Object.entries(contents)) {
+  byId(id).tabIndex = -1;
+  byId(id).append(element("div"));
+  byId("links").append(element("span", { id: `to-${id}` }, link(id, { at: id })));
+  sections.set(id, { draw, reads });
+}
+drawHeading();
+followUrl();
+goToSection();
+filter.addEventListener("input", () => change({ "figures.filter": filter.value }));
+addEventListener("popstate", followUrl);
 // A canvas keeps the colours that it was painted with.
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => chartSections.forEach((redraw) => redraw()));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showAll);

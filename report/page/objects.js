@@ -1,54 +1,37 @@
 // The kernel's object, at each place where it can start within a cache line.
 
-const objectsState = { held: Object.create(null) };
-const lineOfMachine = (scenario) => (machines.find((machine) => machine.name === scenario.keys.get("machine")) ?? machines[0]).l1d?.line ?? 64;
-const partLetters = { forwarding: "F", mark: "M", class: "C", length: "L", reference: "R", elements: "E", field: "f" };
-const greatestDivisor = (a, b) => (b === 0 ? a : greatestDivisor(b, a % b));
+const shapeOf = (/** @type {Scenario} */ scenario) =>
+  run.objects.shapes[run.objects.of_scenario[indices.get(scenario) ?? -1] ?? -1];
 
-// Where the mark word falls, when such objects lie back to back from the start of a line.
-function placesOf(shape, lineBytes) {
-  const step = greatestDivisor(shape.size ?? shape.alignment, lineBytes);
-  const first = shape.start < 0 ? 8 : 0;
-  return Array.from({ length: lineBytes / step }, (_, i) => first + ((i * step - shape.start - first) % lineBytes));
-}
+/** @type {(name: string, attributes?: Record<string, string>) => Content} */
+const objectPart = (name, attributes) =>
+  element("span", { class: `part ${name}`, ...attributes }, name === "field" ? "f" : name[0].toUpperCase());
 
-function objectFigure(members) {
-  const { shape } = members[0];
-  const lineBytes = lineOfMachine(members[0]);
-  const drawn = 2 * lineBytes;
-  const lineOf = (place, part) => Math.floor((place + part.offset) / lineBytes);
-  const read = shape.parts.find((part) => part.name === "length" || part.name === "reference");
-  const lead = shape.parts[0];
-  const isSplit = (place) => read && lineOf(place, lead) !== lineOf(place, read);
-  const places = placesOf(shape, lineBytes).sort((a, b) => a - b);
-  const row = (place) => element("div", { class: "placing" },
-    element("span", { class: "number quiet" }, `+${place}`),
-    element("div", { class: "lines" },
-      shape.parts.map((part) => element("div", {
-        class: `part ${part.name}`, title: `${part.name}: ${part.bytes} bytes at offset ${part.offset}`,
-        style: `left: ${percent((place + part.offset) / drawn)}; width: ${percent(Math.min(part.bytes, drawn - place - part.offset) / drawn)}`,
-      }, partLetters[part.name])),
-      [0, 0.5, 1].map((edge) => element("div", { class: "edge", style: `left: ${percent(edge)}` }))),
-    element("span", { class: "differs" }, isSplit(place) && "split"));
-  const split = read && `In ${places.filter(isSplit).length} of ${counted(places.length, "position")} the ${lead.name} word ` +
-    `lies on another line than the ${read.name === "length" ? "length" : "first reference"}.`;
-  const named = (key) => valuesOf(members, key).join(", ");
-  return element("figure", {},
-    element("h3", {}, `${named("barrier")} `, element("span", { class: "quiet" }, `with layout ${named("layout")}`)),
-    element("p", {}, `This is ${shape.what}${shape.size ? `, in ${shape.size} bytes` : ""}. `, split),
-    places.map(row));
-}
+/** @type {(shape: Shape, members: Scenario[]) => Content} */
+const objectFigure = ({ text, line, parts, places }, members) => {
+  const length = (/** @type {number} */ bytes) => `${(50 * bytes) / line}%`;
+  const rows = places.map(({ mark, is_split: isSplit }) => element("div", { class: "placing" },
+    element("span", { class: "number quiet" }, `byte ${mark}`),
+    element("div", { class: "lines" }, parts.map(({ name, offset, bytes }) => objectPart(name, {
+      title: `${name}: ${bytes} bytes at offset ${offset}`,
+      style: `left: ${length(mark + offset)}; width: ${length(Math.min(bytes, 2 * line - mark - offset))}`,
+    }))),
+    element("span", { class: "differs" }, isSplit && "split")));
+  const [barriers, layouts] = ["barrier", "layout"].map((key) => valuesOf(members, key).join(", "));
+  return element("figure", {}, element("h3", {}, `${barriers}, with layout ${layouts}`), element("p", {}, text), rows);
+};
 
-function drawObjects(redraw) {
-  const shaped = scenarios.filter((scenario) => scenario.shape);
-  if (shaped.length === 0) return remark("These scenarios have no object whose shape is known.");
-  const { menus, chosen } = narrow(shaped, objectsState.held, ["barrier", "layout"], redraw);
-  const names = distinct(chosen.flatMap((scenario) => scenario.shape.parts.map((part) => part.name)));
+function drawObjects() {
+  if (run.objects.shapes.length === 0) return false;
+  const { some, menus } = slice(["barrier", "layout"]);
+  const groups = groupBy(some.filter(shapeOf), shapeOf);
+  const names = distinct(groups.flatMap(([shape]) => shape.parts.map((part) => part.name)));
   return [
     controls(menus),
-    remark(`Each row is two lines of ${lineOfMachine(chosen[0])} bytes, with the object at one of the positions that it takes when its like lie back to back.`),
-    element("p", { class: "key quiet" }, names.map((name) =>
-      [element("span", {}, element("span", { class: `part ${name}` }, partLetters[name]), ` ${name}`), " "])),
-    element("div", { class: "panels" }, [...groupBy(chosen, (scenario) => scenario.shape).values()].map(objectFigure)),
+    aside(groups.length === 0 ? "This kernel has no object whose shape is known."
+      : `Each row is two cache lines of ${groups[0][0].line} bytes, with the object at one of the places it can take ` +
+        "when many lie back to back. The number is how far into the first line its mark word (M) starts."),
+    element("p", { class: "key quiet" }, names.map((name) => [element("span", {}, objectPart(name), ` ${name}`), " "])),
+    panels(groups.map(([shape, members]) => objectFigure(shape, members))),
   ];
 }
