@@ -22,10 +22,10 @@ const barPlot = (title, subject, rows, pieces) => {
     data: piece.some((row) => row.predicted) ? points(piece, "predicted") : [],
   }));
   const dots = { ...seriesStyle(2), pointStyle: "circle", label: "measured", data: points(rows, "measured") };
-  const font = rows.map((row) => ({ size: 11, weight: row.site ? "normal" : "bold" }));
+  const font = rows.map((row) => (row.site ? { size: 11 } : { size: 10, weight: "bold" }));
   const y = { type: "category", labels, stacked: true, offset: true, ticks: { autoSkip: false, font } };
   const caption = subject + keyOf(rows, "Bars", "Dots");
-  return { title, caption, datasets: [dots, ...bars], x: { stacked: true }, y, bars: rows.length };
+  return { title, caption, datasets: [dots, ...bars], x: { stacked: true }, y, bars: true, rem: 12 + 1.4 * rows.length };
 };
 
 function drawSites() {

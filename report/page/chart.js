@@ -91,7 +91,7 @@ const chart = (id, plot, columns, rows) => {
     { name: id, role: "img", tabindex: "0", "aria-label": `${title} Enter lists the values.`, attached, keydown });
   const saveImage = () => canvas.toBlob((image) => image && save(`${id}.png`, image));
   return element("figure", { id: `${id}-chart` },
-    element("div", { class: "chart", style: plot.bars ? `height: ${12 + 1.4 * plot.bars}rem` : false }, canvas),
+    element("div", { class: "chart", style: `height: ${plot.rem ?? 21}rem` }, canvas),
     button(`${id}.png`, "save image", saveImage), onRequest(id, "values", () => table(id, title, columns, rows)));
 };
 

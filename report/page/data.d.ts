@@ -48,5 +48,5 @@ type Column<R> = { key: string; title?: string; also?: string[]; cell?: (row: R,
 
 type Point = { x: number; y: number; low?: number; high?: number; text?: string[] };
 type Dataset = { label: string; data: Point[]; [option: string]: unknown };
-/** `caption` says what is drawn, and what the marks mean. `x` and `y` are scales of Chart.js. */
-type Plot = { title: string; caption: string; datasets: Dataset[]; x: object; y?: object; bars?: number };
+/** `caption` says what is drawn and what the marks mean; the scales `x` and `y` are Chart.js's; `rem` is the height. */
+type Plot = { title: string; caption: string; datasets: Dataset[]; x: object; y?: object; rem?: number; bars?: true };

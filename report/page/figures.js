@@ -18,7 +18,9 @@ const armColumn = (arm) => ({
 
 /** @type {Column<FigureRow>[]} */
 const figureColumns = [
-  { key: "scenario", cell: (row, above) => row.index !== above?.index && scenarioLink(row.index) },
+  // A repeated label is hidden, not left out: copying by hand drops an empty first cell.
+  { key: "scenario", cell: ({ index, scenario }, above) =>
+    (index === above?.index ? element("span", { class: "repeated" }, scenario) : scenarioLink(index)) },
   { key: "site" },
   { key: "metric" },
   armColumn("predicted"),

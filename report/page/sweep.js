@@ -15,11 +15,11 @@ function chooseFigures(/** @type {string} */ id, /** @type {Scenario[]} */ some)
   return { figures, plotted, choices: [partMenu, kindMenu] };
 }
 
-/** @type {(rows: FigureRow[], across: string, by: string) => { datasets: Dataset[], x: object }} */
+/** @type {(rows: FigureRow[], across: string, by: string) => { datasets: Dataset[], x: object, rem: number }} */
 const seriesOf = (rows, across, by) => {
   const settingAt = (/** @type {FigureRow} */ row) => scenarios[row.index].settings[across] ?? { value: "", text: "" };
   const axis = axisOf(across, rows.map(settingAt));
-  const series = groupBy(rows, (row) => settingOf(scenarios[row.index], by));
+  const series = groupBy(rows, (row) => (by === comparedKey ? "" : `${by}=`) + settingOf(scenarios[row.index], by));
   const datasets = series.flatMap(([label, members], index) => {
     // Side by side, so that no interval hides another. Lines stay, since equal ones would seem to differ.
     const shift = (/** @type {Arm} */ arm) =>
@@ -32,7 +32,8 @@ const seriesOf = (rows, across, by) => {
     const hollow = { backgroundColor: "transparent", ...(axis.isNumeric ? line : { pointRadius: 6 }) };
     return [{ ...style, data: points("measured") }, { ...style, ...hollow, data: points("predicted") }];
   });
-  return { datasets, x: axis.scale };
+  // Words stand aslant below the axis, and need more room.
+  return { datasets, x: axis.scale, rem: axis.isNumeric ? 21 : 26 };
 };
 
 function drawSweep() {
@@ -71,6 +72,6 @@ function drawAgreement() {
   const diagonal = { ...lineStyle(themed("quiet")), label: "equal", data, borderWidth: 1 };
   const [x, y] = ["predicted", "measured, with 95% interval"].map((text) => ({ title: { display: true, text } }));
   const caption = "A mark for each scenario, by the model's verdict. Above the line, it predicts too little.";
-  const plot = { title, caption, datasets: [...marks, diagonal], x, y };
+  const plot = { title, caption, datasets: [...marks, diagonal], x, y, rem: 26 };
   return [controls(metricMenu, choices), rows.length > 0 ? chart("agreement", plot, figureColumns, rows) : nothing()];
 }
