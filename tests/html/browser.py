@@ -2,6 +2,7 @@
 
 import json
 import os
+import pathlib
 import shutil
 import subprocess
 import tempfile
@@ -43,7 +44,8 @@ class Browser:
         return self.events[-1]
 
     def call(self, method, **params):
-        self.process.stdin.write(json.dumps({"id": 1, "method": method, "params": params, **self.session}).encode() + b"\0")
+        command = {"id": 1, "method": method, "params": params, **self.session}
+        self.process.stdin.write(json.dumps(command).encode() + b"\0")
         self.process.stdin.flush()
         while "id" not in (answer := self.receive()):
             pass
@@ -54,16 +56,34 @@ class Browser:
     def heard(self, method):
         return [event["params"] for event in self.events if event.get("method") == method]
 
-    def open(self, path, width=1200, scheme="light"):
+    def open(self, url, width=1280, scheme="light"):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=900, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.heard("Page.loadEventFired"):
+        # A URL that differs only in its fragment would not load the page again.
+        for each in "about:blank", url:
+            self.events.clear()
+            self.call("Page.navigate", url=each)
+            while not self.heard("Page.loadEventFired"):
+                self.receive()
+
+    def press_enter(self):
+        self.call("Input.dispatchKeyEvent", type="keyDown", key="Enter", windowsVirtualKeyCode=13, text="\r")
+        self.call("Input.dispatchKeyEvent", type="keyUp", key="Enter", windowsVirtualKeyCode=13)
+
+    def download(self, start):
+        """The bytes of the file that `start()` makes the page save."""
+        folder = pathlib.Path(tempfile.mkdtemp(dir=self.profile.name))
+        self.call("Browser.setDownloadBehavior", behavior="allowAndName", downloadPath=str(folder), eventsEnabled=True)
+        earlier = len(self.heard("Browser.downloadProgress"))
+        start()
+        while True:
+            for progress in self.heard("Browser.downloadProgress")[earlier:]:
+                if progress["state"] != "inProgress":
+                    return (folder / progress["guid"]).read_bytes()
             self.receive()
 
     def evaluate(self, expression):
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         if "exceptionDetails" in answer:
             raise RuntimeError(answer["exceptionDetails"])
         return answer["result"].get("value")
