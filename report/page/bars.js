@@ -25,7 +25,8 @@ const barPlot = (title, subject, rows, pieces) => {
   const font = rows.map((row) => (row.site ? { size: 11 } : { size: 10, weight: "bold" }));
   const y = { type: "category", labels, stacked: true, offset: true, ticks: { autoSkip: false, font } };
   const caption = subject + keyOf(rows, "Bars", "Dots");
-  return { title, caption, datasets: [dots, ...bars], x: { stacked: true }, y, bars: true, rem: 12 + 1.4 * rows.length };
+  const datasets = [dots, ...bars];
+  return { title, caption, datasets, x: { stacked: true }, y, bars: true, rem: 12 + 1.4 * rows.length };
 };
 
 function drawSites() {
