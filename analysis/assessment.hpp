@@ -14,6 +14,7 @@ struct AssessedScenario : PerPart<Breakdown> {
   std::optional<std::size_t> baseline;  // index of the scenario that its differences refer to
   bool is_baseline = false;             // of another
   bool is_sound = false;                // no arm failed, and both did the same work
+  bool shows_agreement = false;         // if that is required, and a verdict agrees
   // The record's, and then those that follow from its figures.
   Texts skips, failures, notes, sentences;
   std::vector<Expectation> expectations;  // each with its outcome
@@ -49,6 +50,7 @@ struct Assessment {
 
   Texts findings{};           // the answer
   std::vector<Cost> costs{};  // the costliest first
+  std::size_t spotlight = 0;  // the scenario that the answer is most about
   std::string model_match{};  // how the model fares against the hardware, if both ran
   std::vector<Remark> checks{}, notes{};
   Texts gaps{};  // what a merge found missing or doubled

@@ -58,10 +58,10 @@ class FiguresTable {
       const auto measured = found_in(figures.measured, metric);
       // A total of the model's own code says little; a difference in it is a barrier's cost.
       if (metric == Metric::instructions && !are_differences_ && !measured) return true;
-      const double floor = metric == Metric::ns ? 0 : spec_of(metric).floor;
       return std::abs(wording::value_of(figures.predicted, metric)) < wording::negligible &&
-             (!measured || std::max(-measured->low, measured->high) < floor) &&
-             found_in(figures.verdicts, metric) != Verdict::differs;
+             (!measured || figures.is_near_zero(metric)) &&
+             found_in(figures.verdicts, metric) != Verdict::differs &&
+             !is_real(found_in(figures.effects, metric).value_or(Effect::negligible));
     });
     return metrics;
   }
@@ -75,7 +75,7 @@ class FiguresTable {
   void start(const FiguresRow& row, bool first) {
     const bool is_new = std::exchange(previous_, row.scenario) != row.scenario;
     start_row(table, all_, *row.scenario, is_new);
-    table.put("part", first ? std::string(row.part) : "");
+    table.put("part", first ? std::string(wording::words_for(row.part)) : "");
     table.put("site", first ? std::string(row.site) : "");
   }
 

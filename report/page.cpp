@@ -10,6 +10,7 @@
 #include "analysis/wording.hpp"
 #include "record/codec.hpp"
 #include "report/object_shapes.hpp"
+#include "report/outputs.hpp"
 #include "report/page_text.hpp"
 
 namespace heapline {
