@@ -124,7 +124,7 @@ class Report(PageCase):
         self.show(chase())
         first = self.texts("#costs ol > li")[0]
         self.assertRegex(first.split("fewer")[0], r"^brooks against none.* ns more time")
-        self.assertIn("no difference that matters", self.texts("#costs ol > li")[-1])
+        self.assertEqual(self.texts("#costs a")[1], "zgc-generational against none on pointer-chase")
 
     def test_each_cost_names_its_kernel(self):
         self.show(validation())
