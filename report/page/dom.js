@@ -59,6 +59,8 @@ const amount = (value, signed = false) => {
 };
 
 const percent = (/** @type {number} */ share) => `${(100 * share).toFixed(Math.abs(share) < 0.1 ? 1 : 0)}%`;
+const signedPercent = (/** @type {number} */ share) =>
+  (share >= 10 ? `${(1 + share).toFixed(0)}x` : `${share < 0 ? "" : "+"}${percent(share)}`);
 
 function sizeText(/** @type {number} */ bytes) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));

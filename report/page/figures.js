@@ -12,7 +12,7 @@ const armColumn = (arm) => ({
   cell(row) {
     const [text, share] = [amount(row[arm], row.signed), row[`${arm}_share`]];
     const hasShare = share !== undefined && Number(text) !== 0;
-    return [text, row.signed && element("small", {}, hasShare && ` ${share > 0 ? "+" : ""}${percent(share)}`)];
+    return [text, row.signed && element("small", {}, hasShare && ` ${signedPercent(share)}`)];
   },
 });
 
