@@ -54,9 +54,16 @@ AssessedScenario assess_alone(const ScenarioRecord& record) {
                                     100 * record.executed->huge_page_share));
   }
   for (const Part part : all_parts) {
-    Figures& total = own[part].total = figures_of(record.parts[part].total);
+    const auto figures_in = [&](const Observed& observed) {
+      Figures figures = figures_of(observed);
+      for (auto& entry : figures.measured) {
+        if (record.lacked_its_pages()) entry.second.caveat = "wrong pages";
+      }
+      return figures;
+    };
+    Figures& total = own[part].total = figures_in(record.parts[part].total);
     for (const auto& [site, observed] : record.parts[part].sites)
-      own[part].sites[site] = figures_of(observed);
+      own[part].sites[site] = figures_in(observed);
     if (!did_other_work && !record.lacked_its_pages())
       add_verdicts(total, total, like_with_like(total, record));
   }

@@ -155,31 +155,34 @@ struct CostWriter {
   }
 
   [[nodiscard]] std::string ranking(const std::vector<Variant>& variants) const {
-    if (variants.size() < 2) return "";
     Texts ranks;
     for (const Variant& variant : variants) {
       const Change* change = variant.largest;
-      if (change == nullptr) continue;
+      if (change == nullptr || !change->matters()) continue;
       ranks.push_back(fmt::format(
           "{} {}{}{}", name_of(*change->scenario), wording::signed_amount(change->value),
           change->is_time() ? " ns" : "", wording::in_brackets(change->share)));
     }
+    if (variants.size() < 2 || ranks.empty()) return "";
+    const std::size_t rest = variants.size() - ranks.size();
     if (ranks.size() > most_ranked)
       *ranks.erase(ranks.begin() + most_ranked - 1, ranks.end() - 2) = "...";
     const Change& first = *variants.front().largest;
-    return fmt::format("From the costliest {} down, by its largest change in {} {} against {}: {}.",
-                       baseline.key, first.effect ? "measured" : "predicted",
-                       wording::subject_of(first.metric), baseline.value, fmt::join(ranks, ", "));
+    return fmt::format(
+        "From the costliest {} down, by its largest change in {} {} against {}: {}{}.",
+        baseline.key, first.effect ? "measured" : "predicted", wording::subject_of(first.metric),
+        baseline.value, fmt::join(ranks, ", "),
+        rest == 0 ? "" : fmt::format("; next to none for {}", wording::counted(rest, "other")));
   }
 };
 
-// By time, if there is any. Else by the first kind of miss in which something changes, or else of
+// By time, if that changes. Else by the first kind of miss in which something changes, or else of
 // code.
 void rank(std::vector<Variant>& variants, const Variant& whole) {
   const auto arm = whole.predicted.empty() ? &Variant::measured : &Variant::predicted;
   const Metric metric =
       std::ranges::min(whole.*arm, {}, [](const Change& change) {
-        return std::tuple(!change.is_time(), !change.matters(),
+        return std::tuple(!change.matters(), !change.is_time(),
                           spec_of(change.metric).kind != MetricKind::miss, change.metric);
       }).metric;
   for (Variant& variant : variants) {

@@ -20,6 +20,13 @@ bool Figures::is_near_zero(Metric metric) const {
          (!measured.contains(metric) || std::abs(measured.at(metric).value) < spec.floor);
 }
 
+bool Figures::is_zero(Metric metric) const {
+  return std::abs(wording::value_of(predicted, metric)) < wording::negligible &&
+         (!measured.contains(metric) || is_near_zero(metric)) &&
+         wording::found_in(verdicts, metric) != Verdict::differs &&
+         !is_real(wording::found_in(effects, metric).value_or(Effect::negligible));
+}
+
 double Figures::gap_in(Metric metric) const {
   return std::abs(predicted.at(metric) - measured.at(metric).value) /
          std::max(tolerances.at(metric), wording::negligible);

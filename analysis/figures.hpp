@@ -30,6 +30,8 @@ struct Figures {
   [[nodiscard]] double accesses() const { return best(Metric::loads) + best(Metric::stores); }
   // Whether both arms put it below the metric's floor, so that their agreeing says little.
   [[nodiscard]] bool is_near_zero(Metric metric) const;
+  // Whether neither arm has anything to say of it, so that it is shown only on request.
+  [[nodiscard]] bool is_zero(Metric metric) const;
   // How many tolerances apart the arms are. It has a verdict.
   [[nodiscard]] double gap_in(Metric metric) const;
   // The headlines, and all that was measured. Where counters gave a stand-in, that takes its

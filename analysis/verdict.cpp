@@ -16,6 +16,10 @@ std::string_view name_of(Effect effect) {
   return names.at(static_cast<std::size_t>(effect));
 }
 
+std::string_view answer_for(Effect effect) {
+  return !is_real(effect) ? name_of(effect) : effect == Effect::more ? "yes, more" : "yes, less";
+}
+
 double tolerance_of(const Interval& measured, double accesses) {
   return usual_tolerance * std::max(std::abs(measured.value), least_share_of_accesses * accesses);
 }

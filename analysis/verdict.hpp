@@ -14,6 +14,8 @@ enum class Effect : std::uint8_t { more, less, negligible, unsettled };
 
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Effect effect);
+// Under the heading "is it real?".
+std::string_view answer_for(Effect effect);
 
 inline constexpr double usual_tolerance = 0.10;
 // A count's tolerance is taken of at least this share of the operation's accesses.

@@ -55,13 +55,9 @@ class FiguresTable {
     std::vector<Metric> metrics = figures.shown_metrics();
     if (with_zeros_) return metrics;
     std::erase_if(metrics, [&](Metric metric) {
-      const auto measured = found_in(figures.measured, metric);
       // A total of the model's own code says little; a difference in it is a barrier's cost.
-      if (metric == Metric::instructions && !are_differences_ && !measured) return true;
-      return std::abs(wording::value_of(figures.predicted, metric)) < wording::negligible &&
-             (!measured || figures.is_near_zero(metric)) &&
-             found_in(figures.verdicts, metric) != Verdict::differs &&
-             !is_real(found_in(figures.effects, metric).value_or(Effect::negligible));
+      return figures.is_zero(metric) || (metric == Metric::instructions && !are_differences_ &&
+                                         !figures.measured.contains(metric));
     });
     return metrics;
   }
@@ -100,11 +96,11 @@ class FiguresTable {
               Align::right);
     if (all_.run->provenance.sources.size() > 1 || all_.run->is_imported())
       table.put("source", measured->source);
-    if (effect)
-      table.put("is it real?",
-                fmt::format("{}{}", is_real(*effect) ? "yes, " : "", name_of(*effect)));
-    if (verdict) table.put("the model", std::string(name_of(*verdict)));
-    table.put("but", row.scenario->record->lacked_its_pages() ? "wrong pages" : measured->caveat);
+    if (effect) table.put("is it real?", std::string(answer_for(*effect)));
+    const bool says_little = verdict == Verdict::agrees && figures.is_near_zero(metric);
+    if (verdict)
+      table.put("the model", says_little ? "both near 0" : std::string(name_of(*verdict)));
+    table.put("but", measured->caveat);
   }
 
   const Assessment& all_;

@@ -12,9 +12,9 @@ foreach name : [
   page_scripts += fs.read('page' / name + '.js')
 endforeach
 
-page_text = configure_file(
-  input: 'page_text.cpp.in',
-  output: 'page_text.cpp',
+configure_file(
+  input: 'page_text.hpp.in',
+  output: 'page_text.hpp',
   configuration: {
     'PAGE': fs.read('page/page.html'),
     'STYLE': fs.read('page/page.css'),
@@ -26,6 +26,6 @@ page_text = configure_file(
 report_deps = [analysis]
 report_files = run_command(sources_here, check: true).stdout().split()
 report = declare_dependency(
-  link_with: static_library('report', report_files, page_text, dependencies: report_deps, override_options: lightly_optimised),
+  link_with: static_library('report', report_files, dependencies: report_deps, override_options: lightly_optimised),
   dependencies: report_deps,
 )

@@ -68,11 +68,7 @@ Json shape_of(const Scenario& scenario) {
 }
 
 std::int64_t line_bytes_of(const Run& run, const Scenario& scenario) {
-  if (run.machines.empty()) return usual_line_bytes;
-  const ParameterValue* name = scenario.parameters.find("machine");
-  const auto named =
-      std::ranges::find(run.machines, name == nullptr ? "" : to_text(*name), &Machine::name);
-  const auto& l1d = (named == run.machines.end() ? run.machines.front() : *named).l1d;
+  const auto& l1d = run.machine_of(scenario).l1d;
   const auto bytes = l1d ? static_cast<std::int64_t>(l1d->line.value.count()) : 0;
   return bytes > 0 && bytes <= longest_line_bytes ? bytes : usual_line_bytes;
 }

@@ -4,28 +4,16 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "analysis/wording.hpp"
-#include "record/codec.hpp"
 #include "report/object_shapes.hpp"
-#include "report/outputs.hpp"
 #include "report/page_text.hpp"
 
 namespace heapline {
 namespace {
 
-// Whether neither arm has anything to show, so that the figure comes only on request.
-bool is_zero(const Figures& figures, Metric metric) {
-  const auto measured = wording::found_in(figures.measured, metric);
-  const double floor = metric == Metric::ns ? 0 : spec_of(metric).floor;
-  return std::abs(wording::value_of(figures.predicted, metric)) < wording::negligible &&
-         (!measured || std::max(-measured->low, measured->high) < floor) &&
-         wording::found_in(figures.verdicts, metric) != Verdict::differs;
-}
-
-Json drawn_figure(const Figures& figures, Metric metric, const ScenarioRecord& record) {
+Json drawn_figure(const Figures& figures, Metric metric) {
   Json json = Json::object();
   for (const auto& [key, values] : {std::pair{"predicted", &figures.predicted},
                                     {"predicted_share", &figures.predicted_shares},
@@ -38,36 +26,35 @@ Json drawn_figure(const Figures& figures, Metric metric, const ScenarioRecord& r
                  {"low", measured->low},
                  {"high", measured->high},
                  {"source", measured->source}});
-    const std::string caveat = record.lacked_its_pages() ? "wrong pages" : measured->caveat;
-    if (!caveat.empty()) json["caveat"] = caveat;
+    if (!measured->caveat.empty()) json["caveat"] = measured->caveat;
   }
   if (const auto verdict = wording::found_in(figures.verdicts, metric))
     json.update({{"verdict", name_of(*verdict)}, {"gap", figures.gap_in(metric)}});
   if (const auto effect = wording::found_in(figures.effects, metric))
-    json["effect"] = fmt::format("{}{}", is_real(*effect) ? "yes, " : "", name_of(*effect));
+    json["effect"] = answer_for(*effect);
   return json;
 }
 
 // The metrics to show come first, in their order.
-Json drawn_figures(const Figures& figures, const ScenarioRecord& record) {
+Json drawn_figures(const Figures& figures) {
   Json json = Json::object();
   for (const Metric metric : figures.shown_metrics()) {
-    Json& figure = json[spec_of(metric).name] = drawn_figure(figures, metric, record);
-    if (!is_zero(figures, metric)) figure["shown"] = true;
+    Json& figure = json[spec_of(metric).name] = drawn_figure(figures, metric);
+    if (!figures.is_zero(metric)) figure["shown"] = true;
   }
   for (const auto& entry : figures.predicted)
-    json.emplace(spec_of(entry.first).name, drawn_figure(figures, entry.first, record));
+    json.emplace(spec_of(entry.first).name, drawn_figure(figures, entry.first));
   return json;
 }
 
 Json drawn_part(const AssessedScenario& own, Part part, const Json& stored) {
   const ScenarioRecord& record = *own.record;
   Json json{{"name", boost::replace_all_copy(std::string(name_of(part)), "_", " ")},
-            {"total", drawn_figures(own[part].total, record)},
-            {"difference", drawn_figures(own[part].minus_baseline, record)},
+            {"total", drawn_figures(own[part].total)},
+            {"difference", drawn_figures(own[part].minus_baseline)},
             {"sites", Json::array()}};
   for (const auto& [site, figures] : own[part].sites)
-    json["sites"].push_back({{"name", site}, {"figures", drawn_figures(figures, record)}});
+    json["sites"].push_back({{"name", site}, {"figures", drawn_figures(figures)}});
   const std::string causes = part == record.main_part() ? "" : fmt::format("/{}", name_of(part));
   for (const char* key : {"miss_classes", "miss_ratio_curve", "code_miss_ratio_curve"}) {
     const Json::json_pointer place(fmt::format("/explanation{}/{}", causes, key));

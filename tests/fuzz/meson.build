@@ -25,7 +25,6 @@ foreach folder, names : {'report': report_files, 'importers': importers_files, '
   foreach name : names
     sources += files('../..' / folder / name)
   endforeach
-  sources += folder == 'report' ? [page_text] : []
   fuzzed_readers += static_library('fuzzed_' + folder, sources, kwargs: fuzz_settings + {'dependencies': record_deps})
 endforeach
 foreach name, sources : fuzzed_sources
