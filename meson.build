@@ -66,7 +66,7 @@ library = static_library('heapline', dependencies: calibration, install: true)
 # Plugins link to nothing: they find the whole library in the program.
 heapline = executable(
   'heapline',
-  link_whole: [cli, library],
+  link_whole: [library, cli],  # of a template in both, the linker keeps the first, more optimised
   dependencies: calibration,
   export_dynamic: true,
   install: true,

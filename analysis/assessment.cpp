@@ -29,8 +29,9 @@ std::vector<Metric> like_with_like(const Figures& figures, const ScenarioRecord&
   std::vector<Metric> metrics;
   for (const auto& [metric, measured] : figures.measured) {
     const MetricKind kind = spec_of(metric).kind;
-    if (!(kind == MetricKind::code && calls_runtime) && !(kind == MetricKind::time && is_throttled))
-      metrics.push_back(metric);
+    const bool is_unlike =
+        kind == MetricKind::code ? calls_runtime : kind == MetricKind::time && is_throttled;
+    if (!is_unlike) metrics.push_back(metric);
   }
   return metrics;
 }
@@ -169,7 +170,7 @@ Texts AssessedScenario::gaps() const {
 
 std::string Assessment::text_of(const Remark& remark) const {
   const std::size_t others = remark.scenarios.size() - 1;
-  const std::string text = scenarios[remark.scenarios.back()].label + ": " + remark.text;
+  std::string text = scenarios[remark.scenarios.back()].label + ": " + remark.text;
   if (others == 0) return text;
   return fmt::format(
       "{} (likewise {})", text,

@@ -38,6 +38,12 @@ struct Change {
     return std::tuple(matters(), matters() && value > 0, std::abs(size()));
   }
   [[nodiscard]] std::string clause() const { return wording::more_or_fewer(value, metric, share); }
+  // It is a time's share that is the largest, and not its ns.
+  [[nodiscard]] std::string as_the_most() const {
+    if (!is_time()) return "up to " + clause();
+    return fmt::format("up to {} {} time ({} ns)", wording::percent(std::abs(size())),
+                       value < 0 ? "less" : "more", wording::signed_amount(value));
+  }
   [[nodiscard]] std::string in_part() const {
     return part == Part::mutator ? "" : fmt::format(" in the {}", wording::words_for(part));
   }
@@ -113,7 +119,8 @@ struct CostWriter {
       auto place = std::ranges::find(places, where, [](const auto& own) { return own.first; });
       if (place == places.end())
         place = places.insert(varies ? place : places.begin(), {where, {}});
-      place->second.push_back((varies && place->second.empty() ? "up to " : "") + change.clause());
+      place->second.push_back(varies && place->second.empty() ? change.as_the_most()
+                                                              : change.clause());
     }
     Texts phrases;
     for (const auto& [where, clauses] : places) phrases.push_back(listed(clauses) + where);

@@ -29,11 +29,13 @@ Texts warnings_on(const Assessment& all) {
                                    first->label, reasons_of(*first).front()));
   };
   warn("failed", std::mem_fn(&AssessedScenario::faults));
-  warn("did not run in full", [](const AssessedScenario& own) { return own.record->skips; });
+  warn("were skipped in whole or in part",
+       [](const AssessedScenario& own) { return own.record->skips; });
   if (!all.gaps.empty())
     warnings.push_back(fmt::format("The merge is not whole: {}.", fmt::join(all.gaps, "; ")));
-  if (all.standing == Standing::not_judged && all.run->provenance.requires_agreement)
-    warnings.emplace_back("Agreement was required, and some scenarios have no verdict to show it.");
+  if (all.standing == Standing::not_judged)
+    warnings.emplace_back(
+        "The run neither passes nor fails, since not all that was asked for could be checked.");
   return warnings;
 }
 
@@ -48,8 +50,8 @@ struct Range {
   }
 };
 
-// For a sweep without differences: the metrics that change most over it, or else the largest.
-std::string range_finding(const Assessment& all, Part part, bool measured) {
+// The metrics that change most over a sweep, or else the largest.
+std::vector<Range> leading_ranges(const Assessment& all, Part part, bool measured) {
   std::map<Metric, Range> by_metric;
   for (const AssessedScenario& own : all.scenarios) {
     const Figures& figures = own[part].total;
@@ -67,12 +69,18 @@ std::string range_finding(const Assessment& all, Part part, bool measured) {
     if (metric == Metric::l1d_misses || range.high >= spec_of(metric).floor)
       ranges.push_back(range);
   }
-  if (ranges.empty()) return "";
   std::ranges::stable_sort(ranges, std::greater{}, [](const Range& range) {
     return std::tuple(range.varies(), range.metric == Metric::ns,
                       spec_of(range.metric).kind != MetricKind::code, range.high - range.low);
   });
   ranges.resize(std::min(ranges.size(), most_ranges_named));
+  return ranges;
+}
+
+// For a sweep without differences.
+std::string range_finding(const Assessment& all, Part part, bool measured) {
+  const std::vector<Range> ranges = leading_ranges(all, part, measured);
+  if (ranges.empty()) return "";
   Texts clauses;
   const AssessedScenario* last_named = nullptr;
   for (const Range& range : ranges) {
@@ -102,21 +110,27 @@ std::string range_finding(const Assessment& all, Part part, bool measured) {
 
 // Empty unless it was explained. Its sentences tell of misses, which may not be what takes the
 // time.
-std::string cause_of(const AssessedScenario& own) {
-  // Without a baseline, the first sentence only counts the misses, and the second tells why.
-  const std::size_t why = own.baseline ? 0 : 1;
-  if (!own.is_sound || why >= own.sentences.size()) return "";
+std::string cause_of(const AssessedScenario& own, const Assessment& all) {
+  if (!own.is_sound || own.sentences.size() < 2) return "";
+  const std::string start = fmt::format("The cause, for {}: ", own.label);
+  // The first sentence then only counts the misses, and the second tells why.
+  if (!own.baseline) return start + own.sentences[1];
   const Figures& change = own[own.record->generated_code()].minus_baseline;
   const double time = change.best(Metric::ns);
+  const Metric part =
+      std::ranges::max({Metric::instruction_ns, Metric::cache_ns, Metric::tlb_ns, Metric::fence_ns},
+                       {}, [&](Metric each) { return change.best(each) * time; });
+  const bool misses_tell = !all.scenarios[*own.baseline].sentences.empty() &&
+                           !std::ranges::all_of(headline_misses(), [&](Metric miss) {
+                             return own.main().minus_baseline.is_near_zero(miss);
+                           });
   const bool time_matters =
       std::abs(wording::value_of(change.predicted_shares, Metric::ns)) >= spec_of(Metric::ns).floor;
-  for (const Metric part : {Metric::instruction_ns, Metric::fence_ns}) {
-    if (!time_matters || change.best(part) / time <= 0.5) continue;
-    return fmt::format("The cause, for {}: of the predicted {} ns, {} are {}.", own.label,
-                       wording::signed_amount(time), wording::signed_amount(change.best(part)),
-                       spec_of(part).words);
-  }
-  return fmt::format("The cause, for {}: {}", own.label, own.sentences[why]);
+  const bool is_in_memory = part == Metric::cache_ns || part == Metric::tlb_ns;
+  if (misses_tell && (is_in_memory || !time_matters)) return start + own.sentences[0];
+  if (!time_matters) return "";
+  return fmt::format("{}of the predicted {} ns, {} are {}.", start, wording::signed_amount(time),
+                     wording::signed_amount(change.best(part)), spec_of(part).words);
 }
 
 std::string model_match_of(const Assessment& all) {
@@ -162,7 +176,7 @@ void add_findings(Assessment& all) {
       answer.push_back(predicted.empty() ? range_finding(all, part, true) : predicted);
     }
   }
-  if (!all.scenarios.empty()) answer.push_back(cause_of(all.scenarios[all.spotlight]));
+  if (!all.scenarios.empty()) answer.push_back(cause_of(all.scenarios[all.spotlight], all));
   // Kernels are mixed to try the model, so its match is then what was asked.
   if (all.labels.mixes_kernels()) {
     answer.insert(answer.begin(), all.model_match);

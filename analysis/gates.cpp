@@ -64,7 +64,8 @@ void require_agreement(AssessedScenario& own) {
   visit_judged(own, [&](Part part, const Figures& figures, bool is_difference) {
     for (const auto& [metric, verdict] : figures.verdicts) {
       has_any = true;
-      own.shows_agreement = own.shows_agreement || verdict == Verdict::agrees;
+      own.shows_agreement =
+          own.shows_agreement || (verdict == Verdict::agrees && !figures.is_near_zero(metric));
       if (verdict == Verdict::agrees) continue;
       const Measured& measured = figures.measured.at(metric);
       (verdict == Verdict::differs ? own.failures : own.skips)
@@ -75,6 +76,8 @@ void require_agreement(AssessedScenario& own) {
     }
   });
   if (!has_any) own.skips.emplace_back("no metric was both predicted and measured");
+  // Figures near zero show little, unless they are all that there is.
+  own.shows_agreement = own.shows_agreement || own.skips.empty();
 }
 
 }  // namespace
@@ -102,6 +105,16 @@ void apply_gates(AssessedScenario& own, const Assessment& all) {
 Standing standing_of(const Assessment& all) {
   const auto has_failed = [](const AssessedScenario& own) { return !own.faults().empty(); };
   if (!all.gaps.empty() || std::ranges::any_of(all.scenarios, has_failed)) return Standing::failed;
+  // What the user left out, by the choice of arms, machine or shard, is not held against the run.
+  const auto lacks_a_check = [&](const AssessedScenario& own) {
+    return std::ranges::any_of(own.expectations, [&](const Expectation& each) {
+      return each.bound && each.outcome == Outcome::skipped &&
+             !is_deferred(*each.bound, own, all) &&
+             std::ranges::count(all.run->provenance.arms,
+                                each.bound->of_measured ? "native" : "sim") > 0;
+    });
+  };
+  if (std::ranges::any_of(all.scenarios, lacks_a_check)) return Standing::not_judged;
   const bool is_judged =
       all.run->provenance.requires_agreement
           ? std::ranges::all_of(all.scenarios, &AssessedScenario::shows_agreement)

@@ -48,6 +48,12 @@ std::string figures_text(const ComparedMetric& change) {
                      wording::in_brackets(change.share));
 }
 
+Texts keys_varying_in(const auto& items) {
+  std::vector<const Parameters*> all(items.size());
+  std::ranges::transform(items, all.begin(), [](const auto& item) { return &item.params; });
+  return varying_keys(all);
+}
+
 class Comparer {
  public:
   Comparer(const Side& a, const Side& b, const ComparisonRules& rules)
@@ -65,9 +71,7 @@ class Comparer {
                                    metrics_in(matching_.a), metrics_in(matching_.b)),
                        "see with `heapline counters` which metrics a report's events give");
     }
-    std::vector<const Parameters*> params;
-    for (const ComparedPair& pair : result_.pairs) params.push_back(&pair.params);
-    const Texts keys = varying_keys(params);
+    const Texts keys = keys_varying_in(result_.pairs);
     for (ComparedPair& pair : result_.pairs) pair.label = settings_text(pair.params, keys);
     result_.unmatched_a = unmatched_in(matching_.a);
     result_.unmatched_b = unmatched_in(matching_.b);
@@ -95,22 +99,30 @@ class Comparer {
     for (const auto& [i, j] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}}) {
       if (i != j && both_are_ours() && shares_an_arm) continue;
       const bool is_owed = i == j && shares_an_arm && a_.is_imported() == b_.is_imported();
-      for (const auto& [name, metric, figure] : own[i]) {
-        const auto match =
-            std::ranges::find(other[j], name, [](const auto& each) { return std::get<0>(each); });
-        if (match != other[j].end()) {
-          pair.metrics.push_back(compared(name, metric, figure, std::get<2>(*match), accesses));
-          if (pair.metrics.back().verdict) judged_.insert(name);
-          if (i == j) note_machines(a, b, figure.is_predicted);
-        } else if (is_owed) {
-          pair.lacking.push_back(fmt::format("{} {}", i == 0 ? "predicted" : "measured", name));
-          lacking_.insert(pair.lacking.back());
-        }
-      }
+      const std::size_t before = pair.metrics.size();
+      add_metrics(pair, own[i], other[j], accesses, is_owed);
+      if (i == j && pair.metrics.size() > before) note_machines(a, b, i == 0);
     }
     if (!pair.metrics.empty()) return result_.pairs.push_back(std::move(pair));
     --a.partners;
     --b.partners;
+  }
+
+  // What B owes, it must have like A's.
+  void add_metrics(ComparedPair& pair, const ArmFigures& a, const ArmFigures& b, double accesses,
+                   bool is_owed) {
+    for (const auto& [name, metric, figure] : a) {
+      const auto match =
+          std::ranges::find(b, name, [](const auto& each) { return std::get<0>(each); });
+      if (match != b.end())
+        pair.metrics.push_back(compared(name, metric, figure, std::get<2>(*match), accesses));
+      if (match != b.end() && pair.metrics.back().verdict) {
+        judged_.insert(name);
+      } else if (is_owed) {
+        lacking_.insert(pair.lacking.emplace_back(
+            fmt::format("{} {}", figure.is_predicted ? "predicted" : "measured", name)));
+      }
+    }
   }
 
   // Between a prediction and a measurement, at a tolerance of 10%, this is a run's own verdict.
@@ -161,10 +173,8 @@ class Comparer {
   }
 
   static Texts unmatched_in(const std::vector<Entry>& entries) {
-    std::vector<const Parameters*> params;
-    for (const Entry& entry : entries) params.push_back(&entry.params);
     Texts unmatched;
-    for (const Texts keys = varying_keys(params); const Entry& entry : entries) {
+    for (const Texts keys = keys_varying_in(entries); const Entry& entry : entries) {
       if (entry.partners == 0) unmatched.push_back(settings_text(entry.params, keys));
     }
     return unmatched;
@@ -203,6 +213,28 @@ class Comparer {
       throw InputError({"--threshold"}, "no metric has a verdict", "name some with --metric");
   }
 
+  // Predictions always get verdicts, so measurements must earn their own. An arm that was skipped
+  // earns none.
+  [[nodiscard]] bool is_decided() const {
+    const auto was_skipped = [&](const Entry& entry) {
+      return entry.partners > 0 &&
+             std::ranges::any_of(entry.scenario->record->skips, [&](const std::string& skip) {
+               return skip.starts_with("native")
+                          ? rules_.takes_measured
+                          : skip.starts_with("sim") && rules_.takes_predicted;
+             });
+    };
+    const auto has_measured = [&](Verdict verdict) {
+      return std::ranges::any_of(with_verdict(verdict), [](const Changed& each) {
+        return !each.second->a.is_predicted || !each.second->b.is_predicted;
+      });
+    };
+    return std::ranges::none_of(matching_.a, was_skipped) &&
+           std::ranges::none_of(matching_.b, was_skipped) &&
+           (has_measured(Verdict::agrees) || has_measured(Verdict::differs) ||
+            !has_measured(Verdict::inconclusive));
+  }
+
   // It never passes on what it has not compared.
   void apply_gate() {
     refuse_unclear_gate();
@@ -221,12 +253,10 @@ class Comparer {
     // A report and a run seldom cover the same ground, and there the overlap is what was meant.
     if (a_.is_imported() == b_.is_imported()) {
       for (const std::string& label : result_.unmatched_a)
-        fail(label + ':', "B has nothing to compare it with");
+        fail(label + ':', "it does not have figures on both sides");
     }
-    const bool is_decided =
-        !with_verdict(Verdict::agrees).empty() || !with_verdict(Verdict::differs).empty();
     result_.standing = !result_.failures.empty() ? Standing::failed
-                       : is_decided              ? Standing::passed
+                       : is_decided()            ? Standing::passed
                                                  : Standing::not_judged;
   }
 
@@ -236,6 +266,9 @@ class Comparer {
       findings.push_back(fmt::format("A and B are from {}, so a change may be the machine's.",
                                      fmt::join(unlike_machines_, ", and from ")));
     }
+    if (result_.standing == Standing::not_judged)
+      findings.emplace_back(
+          "The threshold was not checked: an arm was skipped, or no measurement was sharp enough.");
     std::vector<Changed> changed = with_verdict(Verdict::differs);
     const std::size_t differing = changed.size();
     const std::size_t open = with_verdict(Verdict::inconclusive).size();

@@ -131,7 +131,10 @@ void run_and_keep(Run planned, const Stages& stages, const RunOptions& options, 
 }
 
 std::string keep(const Assessment& all, const fs::path& folder, bool force) {
-  return store(all, {folder, "", {page_name}, force}, {{page_name, page_of}});
+  std::string stored = store(all, {folder, "", {page_name}, force}, {{page_name, page_of}});
+  // Or its run would resume over these.
+  if (std::error_code ignored; force) fs::remove(folder / Journal::file_name, ignored);
+  return stored;
 }
 
 }  // namespace heapline

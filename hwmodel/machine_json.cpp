@@ -67,7 +67,7 @@ TraitValue trait_from(const nlohmann::ordered_json& json, const TraitSpec& spec)
   if (spec.kind == Kind::flag) return json.get<bool>();
   if (spec.kind == Kind::count || spec.kind == Kind::number) {
     if (json >= spec.least && json <= spec.most) return json.get<double>();
-  } else if (const auto word = json.get<std::string>();
+  } else if (auto word = json.get<std::string>();
              spec.kind == Kind::policy ? policy_named(word).has_value()
                                        : std::ranges::count(spec.choices, word) > 0) {
     return word;

@@ -23,6 +23,8 @@ void code(Place place, Observation& observation) {
   code(place["high"], interval.high);
   code(place["source"], observation.source);
   place.may_hold("standard_error", interval.standard_error);
+  require(place.out || !std::isnan(observation.interval().value + interval.low + interval.high),
+          "a figure is no number");
   place.may_hold("set_aside", observation.set_aside);
   place.may_hold("doubt", observation.doubt);
   place.may_hold("caveat", observation.caveat);
@@ -46,6 +48,8 @@ void code(Place place, Observed& figures) {
   place.holds("predicted", figures.predicted);
   place.holds("measured", figures.measured);
   code_sources(place, figures);
+  for (const auto& entry : figures.predicted)
+    require(place.out || std::isfinite(entry.second), "a figure is no number");
 }
 
 void code(Place place, Observations& part) {
@@ -379,6 +383,7 @@ Run run_from_json(const Json& document) {
   codec::code_heading({&document}, run);
   Provenance& provenance = run.provenance;
   const Json& scenarios = document.at("scenarios");
+  codec::require(scenarios.is_array(), "its scenarios are no list");
   for (const Json& json : scenarios) {
     ScenarioRecord& record = run.scenarios.emplace_back(
         ScenarioRecord{{nullptr, {}, provenance.seed, provenance.warmup, provenance.operations}});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -128,8 +128,8 @@ void code(Place place, std::map<Key, T>& values) {
 // As a list of objects that each have a `name`.
 template <class T>
 void code_named(Place place, std::map<std::string, T>& values, const auto& each) {
-  std::vector<std::string> names;
-  for (const auto& entry : values) names.push_back(entry.first);
+  std::vector<std::string> names(values.size());
+  std::ranges::transform(values, names.begin(), [](const auto& entry) { return entry.first; });
   code_each(place, names, [&](Place element, std::string& name) {
     code(element["name"], name);
     each(element, values[name]);

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <ctime>
+#include <fstream>
+#include <iomanip>
 #include <memory>
 #include <random>
 #include <system_error>
@@ -29,6 +31,7 @@ InputError unwritable(const fs::path& path, std::error_code error) {
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
+constexpr std::string_view journal_start = R"({"format":)";
 constexpr std::string_view draft_prefix = ".results-";
 
 fs::path draft_in(const fs::path& folder) {
@@ -76,6 +79,11 @@ ResultFolder::ResultFolder(fs::path path, const std::string& run_id, const Words
     throw InputError({path_ / name}, cause,
                      "name another folder with --out, or add --force to replace it");
   };
+  // A run may have died in the middle of its journal's first line, and then nothing is lost.
+  std::string start;
+  std::ifstream(path_ / Journal::file_name) >> std::setw(journal_start.size()) >> start;
+  if (!journal_start.starts_with(start))
+    refuse_if_taken(Journal::file_name, "is no journal of a run");
   refuse_if_taken(file_name, "holds an earlier run");
   for (const std::string_view name : companions) refuse_if_taken(name, "exists already");
 }

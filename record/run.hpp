@@ -182,6 +182,8 @@ struct Provenance {
 
 // The parameter that names a scenario's model, in a run of several.
 inline constexpr std::string_view machine_key = "machine";
+// Ends the note on an expectation that no scenario is left for.
+inline constexpr std::string_view dropped_mark = ": not checked, since --set leaves it no scenario";
 // Starts the notes on what a merge found missing, unfinished or doubled.
 inline constexpr std::string_view merge_problem_mark = "when merged: ";
 

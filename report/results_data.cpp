@@ -192,10 +192,13 @@ Json explanation_rows(const Json& results) {
 }
 
 std::string results_tap(const Assessment& all) {
-  std::string text = fmt::format("1..{}\n", all.scenarios.size());
+  Texts dropped = all.run->notes;
+  std::erase_if(dropped, [](const std::string& note) { return !note.ends_with(dropped_mark); });
+  std::string text = fmt::format("1..{}\n", all.scenarios.size() + dropped.size());
+  std::size_t number = 1;
   const auto comment = [&](const std::string& line) { text += "# " + printable(line) + '\n'; };
   std::ranges::for_each(all.findings, comment);
-  for (std::size_t number = 1; const AssessedScenario& own : all.scenarios) {
+  for (const AssessedScenario& own : all.scenarios) {
     const bool failed = !own.faults().empty();
     const Texts gaps = own.gaps();
     text += fmt::format("{} {} - {}{}\n", failed ? "not ok" : "ok", number++,
@@ -204,6 +207,8 @@ std::string results_tap(const Assessment& all) {
     std::ranges::for_each(own.failures, comment);
     for (const Expectation& expectation : own.expectations) comment(expectation.text);
   }
+  for (const std::string& note : dropped)
+    text += fmt::format("ok {} # SKIP {}\n", number++, printable(note));
   return text;
 }
 

@@ -127,7 +127,10 @@ class ResultsWriter {
       arms.push_back("predicted by the model of " +
                      (run.machines.size() == 1 ? run.machines.front().name : "each machine"));
     }
-    if (provenance_.measured_on) {
+    const auto is_measured = [](const AssessedScenario& own) {
+      return !own.main().total.measured.empty();
+    };
+    if (provenance_.measured_on && std::ranges::any_of(all_.scenarios, is_measured)) {
       Texts sources = provenance_.sources;
       sources.emplace_back("clock");
       arms.push_back(fmt::format("measured on {} by {}", provenance_.measured_on->cpu_model,

@@ -4,10 +4,12 @@ import copy
 import json
 import os
 import platform
+import resource
 import sys
 import unittest
 
 from command_case import CommandCase, measure, with_stand_in_measurements
+from memory_cap import cap_of
 
 CUBE = """kernel = "read-cache-pressure"
 warmup = 5000
@@ -35,6 +37,8 @@ class Compare(CommandCase):
         self.assertRegex(done.stderr, "FAILED B lacks measured .*ns")
         self.assertIn("need a CPU each", done.stderr)
         self.heapline("compare", "a", "b", "--threshold", "5", "--arms", "sim")
+        for other in "a", "b":
+            self.heapline("compare", "b", other, "--threshold", "5", status=77)
 
     def test_any_figure_that_b_lacks_fails_the_threshold(self):
         a = with_stand_in_measurements(self.predicted(CYCLE), "l1d_misses", "l1i_misses")
@@ -52,7 +56,21 @@ class Compare(CommandCase):
 
     def test_intervals_too_wide_to_decide_anything_do_not_pass(self):
         run = with_stand_in_measurements(self.predicted(CUBE), "ns", reach=3)
-        self.compare(run, run, "--threshold", "1", "--arms", "native", status=77)
+        self.compare(run, run, "--threshold", "1", status=77)
+        self.compare(run, run, "--threshold", "1", "--arms", "sim", status=0)
+
+    def test_a_figure_that_b_counted_in_another_way_is_one_that_it_lacks(self):
+        a = with_stand_in_measurements(self.predicted(CUBE), "ns")
+        b = copy.deepcopy(a)
+        b["scenarios"][0]["measured"]["ns"]["caveat"] = "damaged samples are left out"
+        self.assertIn("B lacks measured ns", self.compare(a, b, "--threshold", "5", status=1).stderr)
+
+    def test_a_figure_that_is_no_number_is_refused(self):
+        a = with_stand_in_measurements(self.predicted(CUBE), "ns")
+        for arm, figure in ("predicted", None), ("measured", {"value": None, "low": 0, "high": 1, "source": "clock"}):
+            b = copy.deepcopy(a)
+            b["scenarios"][0][arm]["ns"] = figure
+            self.assertIn("no number", self.compare(a, b, "--threshold", "5", status=2).stderr)
 
     def test_other_machines_are_named_first_and_gated_only_on_request(self):
         a = with_stand_in_measurements(self.predicted(CUBE), "loads")
@@ -86,7 +104,8 @@ class Agreement(CommandCase):
         self.assertIn("l1i_misses of the first calls differs", self.gate(results, status=1).stderr)
 
     def test_it_does_not_pass_without_a_verdict_that_agrees(self):
-        for results in self.predicted(CUBE), with_stand_in_measurements(self.predicted(CUBE), "ns", reach=3):
+        only_zeros_agree = with_stand_in_measurements(self.predicted(CUBE), "ns", reach=3)
+        for results in self.predicted(CUBE), with_stand_in_measurements(only_zeros_agree, "stores"):
             self.gate(results, status=77)
             self.assertEqual(self.gate(results, "--format", "tap", status=0).stdout.count("# SKIP"), 2)
 
@@ -103,6 +122,16 @@ class Expectations(CommandCase):
                              (expect + expect + 'machine = "other.toml"', "it is for --machine other.toml")]:
             tap = self.heapline("run", self.write("m.toml", CUBE + text), *SIM, "--format", "tap").stdout
             self.assertRegex(tap, f"\nok 1 - barrier=none # SKIP m.toml:.*{reason}\n")
+
+    def test_one_that_set_took_away_is_a_skip_in_tap(self):
+        self.write("m.toml", CUBE + '[[expect]]\nwhere = { size = 64 }\nmetric = "loads"\nbetween = [0, 1]\n')
+        tap = self.heapline("run", "m.toml", *SIM, "--set", "size=4", "--format", "tap").stdout
+        self.assertRegex(tap, r"(?s)^1\.\.3\n.*\nok 3 # SKIP m.toml:8: not checked")
+
+    def test_one_whose_scenario_could_not_run_here_does_not_pass(self):
+        self.write("m.toml", CUBE + '[[expect]]\nmetric = "loads"\nbetween = [0, 99]\n')
+        done = self.heapline("run", "m.toml", *SIM, "--set", "size=4,1024", status=77, preexec_fn=cap_of(1024))
+        self.assertIn("neither passes nor fails", done.stdout)
 
     def test_a_name_cannot_make_a_directive(self):
         for name in "a # SKIP.toml", "b.toml":
@@ -135,6 +164,19 @@ class NothingIsLost(CommandCase):
             self.heapline(*command, "--force")
             self.assertIn("heapline report", (self.folder / file).read_text())
         self.heapline("report", "o", "--html", "keep.toml")
+
+    def test_a_file_with_the_journals_name_is_not_taken_for_one(self):
+        self.write("o/unfinished.jsonl", '{"my": "notes"}')
+        self.assertIn("--force", self.heapline("run", self.write("m.toml", CUBE), *SIM, "--out", "o", status=2).stderr)
+        self.assertEqual((self.folder / "o/unfinished.jsonl").read_text(), '{"my": "notes"}')
+
+    def test_a_run_does_not_resume_over_results_that_took_its_place(self):
+        command = "run", self.write("m.toml", CUBE), *SIM, "--out", "o"
+        self.heapline(*command, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (14000, 14000)))
+        self.heapline("run", "m.toml", *SIM, "--set", "size=4", "--out", "other")
+        self.assertIn("unfinished run", self.heapline("report", "other", "--out", "o", status=2).stderr)
+        self.heapline("report", "other", "--out", "o", "--force")
+        self.assertIn("holds an earlier run", self.heapline(*command, status=2).stderr)
 
     @unittest.skipUnless(platform.machine() == "x86_64", "the native arm runs only on x86-64")
     def test_validate_keeps_a_scorecard_that_is_not_its_own(self):

@@ -58,6 +58,12 @@ class Commands(unittest.TestCase):
         stored.write_text(stored.read_text().replace('"pointer-chase"', '"mine"'))
         self.assertIn("--plugin", self.heapline("validate", "--against", "stored.json", status=2).stderr)
 
+    def test_a_stored_value_that_cannot_be_is_refused(self):
+        self.store_stand_in_measurements()
+        stored = self.folder / "stored.json"
+        stored.write_text(stored.read_text().replace('"threads": 1', '"threads": "x"'))
+        self.assertIn("threads can't be x", self.heapline("validate", "--against", "stored.json", status=2).stderr)
+
     def test_runs_of_different_lengths_are_not_merged(self):
         self.simulated_run("random-read")
         self.heapline("run", "m.toml", "--arms", "sim", "--machine", PLAIN, "--set", "warmup=0", "--out", "cold")
