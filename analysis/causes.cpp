@@ -30,15 +30,10 @@ std::string share_of_objects(double share) {
   constexpr std::array numbers{"two", "three", "four", "five", "six", "seven", "eight"};
   if (share == 1) return "every object";
   for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (std::abs(share * static_cast<double>(i + 2) - 1) < 0.06) {
+    if (std::abs(share * static_cast<double>(i + 2) - 1) < 0.06)
       return fmt::format("one object of {}", numbers[i]);
-    }
   }
   return percent(share) + " of the objects";
-}
-
-double sum_of(const sim::ClassifiedMisses& misses) {
-  return std::reduce(misses.begin(), misses.end());
 }
 
 MissClass commonest(const sim::ClassifiedMisses& misses) {
@@ -87,8 +82,9 @@ std::string measurement_clause(const Figures& figures, Metric headline) {
 // One part of a scenario, with its causes.
 struct Explained {
   Explained(const AssessedScenario& own, Part part)
-      : figures(own[part]), causes(own.record->explanation->causes[part]) {}
+      : record(*own.record), figures(own[part]), causes(record.explanation->causes[part]) {}
 
+  const ScenarioRecord& record;
   const Breakdown& figures;
   const sim::Causes& causes;
 
@@ -103,10 +99,9 @@ struct Explained {
     return at(site, Metric::loads) + at(site, Metric::stores);
   }
   [[nodiscard]] std::string site_with_most(Metric metric) const {
-    if (figures.sites.empty()) return "";
-    return std::ranges::max_element(figures.sites, {},
-                                    [&](const auto& site) { return at(site.first, metric); })
-        ->first;
+    const auto misses_at = [&](const auto& site) { return at(site.first, metric); };
+    return figures.sites.empty() ? ""
+                                 : std::ranges::max_element(figures.sites, {}, misses_at)->first;
   }
 };
 
@@ -117,22 +112,19 @@ class Contrast {
       : extra_(own.main().minus_baseline),
         own_(own, own.record->main_part()),
         base_(baseline, baseline.record->main_part()),
-        record_(*own.record),
-        base_record_(*baseline.record),
         name_(value_text(own.scenario(), key)),
         base_name_(value_text(baseline.scenario(), key)) {}
 
   void add_to(Texts& sentences) const {
     const std::optional<Metric> metric = leading_metric(extra_.predicted);
-    if (metric) {
-      sentences.push_back(fmt::format("The model gives {} {} an operation than {}: {}{}.", name_,
-                                      more_or_fewer(extra_.predicted.at(*metric), *metric),
-                                      base_name_, cause(*metric),
-                                      measurement_clause(extra_, *metric)));
-    } else {
-      sentences.push_back(fmt::format("The model gives {} the same misses as {}{}.", name_,
-                                      base_name_, measurement_clause(extra_, Metric::l1d_misses)));
-    }
+    const std::string answer =
+        metric ? fmt::format("{} an operation than {}: {}",
+                             more_or_fewer(extra_.predicted.at(*metric), *metric), base_name_,
+                             cause(*metric))
+               : "the same misses as " + base_name_;
+    sentences.push_back(
+        fmt::format("The model gives {} {}{}.", name_, answer,
+                    measurement_clause(extra_, metric.value_or(Metric::l1d_misses))));
     Texts others;
     const auto mention = [&](Metric other) {
       const double difference = value_of(extra_.predicted, other);
@@ -162,9 +154,8 @@ class Contrast {
         if (share > most) std::tie(site, most) = std::pair(name, share);
       }
     }
-    if (own_.accesses_at(site) > 0 && base_.accesses_at(site) == 0 && most >= notable_share) {
+    if (own_.accesses_at(site) > 0 && base_.accesses_at(site) == 0 && most >= notable_share)
       return cause_at_new_site(site, metric);
-    }
     const auto change_in = [&](Metric each) { return own_.at(site, each) - base_.at(site, each); };
     const bool by_false_sharing =
         change_in(Metric::false_sharing_misses) / change_in(metric) >= notable_share;
@@ -181,11 +172,11 @@ class Contrast {
                                    amount(own_.at(site, metric)));
     if (level == own_.causes.levels.end() || !level->sites.contains(site)) return text;
     const MissClass kind = commonest(level->sites.at(site));
-    const auto near =
-        std::ranges::find_if(own_.causes.neighbours, [&](const sim::Neighbours& each) {
-          return each.site == site && base_.accesses_at(each.other) > 0;
-        });
-    if (kind != MissClass::coherence && near != own_.causes.neighbours.end() && near->split > 0) {
+    const auto& neighbours = own_.causes.neighbours;
+    const auto near = std::ranges::find_if(neighbours, [&](const sim::Neighbours& each) {
+      return each.site == site && base_.accesses_at(each.other) > 0;
+    });
+    if (kind != MissClass::coherence && near != neighbours.end() && near->split > 0) {
       return fmt::format(
           "in {} the \"{}\" word lies on another line than the \"{}\"",
           share_of_objects(static_cast<double>(near->split) / static_cast<double>(near->places)),
@@ -199,30 +190,28 @@ class Contrast {
 
   // Only what moves the same way as the misses can account for them.
   [[nodiscard]] std::string what_changed(const std::string& site, double difference) const {
-    const auto explains = [&](double before, double after) {
-      return (after - before) * difference > 0 && std::abs(after - before) > 0.02 * before;
+    const auto explains = [&](auto from, auto to) {
+      const auto before = static_cast<double>(from), change = static_cast<double>(to) - before;
+      return change * difference > 0 && std::abs(change) > 0.02 * before;
     };
     if (explains(base_.accesses_at(site), own_.accesses_at(site))) {
       return fmt::format(", as its accesses go from {} to {}", amount(base_.accesses_at(site)),
                          amount(own_.accesses_at(site)));
     }
-    const Bytes heap = record_.heap_bytes.value_or(0_B);
-    const Bytes base_heap = base_record_.heap_bytes.value_or(0_B);
-    if (explains(static_cast<double>(base_heap.count()), static_cast<double>(heap.count()))) {
+    const Bytes heap = own_.record.heap_bytes.value_or(0_B);
+    const Bytes base_heap = base_.record.heap_bytes.value_or(0_B);
+    if (explains(base_heap.count(), heap.count())) {
       return fmt::format(", as the objects go from {} to {}", format_size(base_heap),
                          format_size(heap));
     }
-    if (explains(static_cast<double>(base_record_.simulated->lines),
-                 static_cast<double>(record_.simulated->lines))) {
-      return fmt::format(", as the lines touched go from {} to {}", base_record_.simulated->lines,
-                         record_.simulated->lines);
-    }
+    const auto lines = own_.record.simulated->lines, base_lines = base_.record.simulated->lines;
+    if (explains(base_lines, lines))
+      return fmt::format(", as the lines touched go from {} to {}", base_lines, lines);
     return "";
   }
 
   const Figures& extra_;
   Explained own_, base_;
-  const ScenarioRecord &record_, &base_record_;
   std::string name_, base_name_;
 };
 
@@ -270,19 +259,16 @@ class Portrait {
     for (const Metric metric : headline_misses()) {
       if (metric != first && part.total(metric) >= negligible) others.push_back(count_of(metric));
     }
-    if (!first) {
-      return fmt::format("{} next to no misses{}.", start,
-                         measurement_clause(part.figures.total, Metric::l1d_misses));
-    }
+    const std::string measured =
+        measurement_clause(part.figures.total, first.value_or(Metric::l1d_misses));
+    if (!first) return fmt::format("{} next to no misses{}.", start, measured);
     const std::string site = part.site_with_most(*first);
-    const std::string place =
-        part.accesses_at(site) == 0
-            ? ""
-            : fmt::format(", {} of them at the site \"{}\"",
-                          percent(part.at(site, *first) / part.total(*first)), site);
+    const std::string share = percent(part.at(site, *first) / part.total(*first));
+    const std::string place = part.accesses_at(site) == 0
+                                  ? ""
+                                  : fmt::format(", {} of them at the site \"{}\"", share, site);
     return fmt::format(
-        "{} {}{}{}.{}", start, count_of(*first), place,
-        measurement_clause(part.figures.total, *first),
+        "{} {}{}{}.{}", start, count_of(*first), place, measured,
         others.empty() ? "" : fmt::format(" The model also gives {}.", listed(others)));
   }
 
@@ -294,13 +280,12 @@ class Portrait {
         part.total(Metric::l3_misses) >= enough ? Metric::l3_misses : Metric::l2_misses;
     for (const sim::LevelMisses& level : part.causes.levels) {
       const bool is_first = level.level.starts_with("l1");
-      const double misses = sum_of(level.total);
+      const double misses = std::reduce(level.total.begin(), level.total.end());
       if (misses < enough || (!is_first && level.metric != last)) continue;
       const MissClass kind = commonest(level.total);
-      sentences.push_back(fmt::format("{} of the {} are {} misses: {}.",
-                                      percent(level.total[static_cast<std::size_t>(kind)] / misses),
-                                      spec_of(level.metric).words, name_of(kind),
-                                      meaning(kind, level, part)));
+      sentences.push_back(fmt::format(
+          "{} of the {} are {} misses: {}.", percent(std::ranges::max(level.total) / misses),
+          spec_of(level.metric).words, name_of(kind), meaning(kind, level, part)));
     }
   }
 

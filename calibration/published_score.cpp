@@ -1,12 +1,9 @@
-#include "calibration/published_tables.hpp"
+#include "calibration/scorecard.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/math/statistics/univariate_statistics.hpp>
-#include <cmath>
-#include <nlohmann/json.hpp>
 #include <span>
 
 #include "analysis/wording.hpp"
@@ -43,18 +40,19 @@ void add_cells(Json& json, const PublishedTable& table, Rows rows, std::size_t h
                             {"profile", table.machine.name},
                             {"fitted_harness_instructions", harness * harness_step}});
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    const auto& [scenario, figures] = table.rows[i];
     const ScenarioRecord& row = *rows[i].record;
     if (row.ns_with_harness.empty()) {
-      json["notes"].push_back(fmt::format("not scored: {}: {}{}", table.rows[i].scenario,
+      json["notes"].push_back(fmt::format("not scored: {}: {}{}", scenario,
                                           fmt::join(row.skips, "; "),
                                           fmt::join(row.failures, "; ")));
       continue;
     }
-    for (const auto& [metric, published] : table.rows[i].figures) {
+    for (const auto& [metric, published] : figures) {
       const double predicted = metric == Metric::ns ? row.ns_with_harness.at(harness)
                                                     : rows[i].mutator.total.predicted.at(metric);
       Json cell{{"table", table.name},
-                {"scenario", table.rows[i].scenario},
+                {"scenario", scenario},
                 {"metric", name_of(metric)},
                 {"published", published},
                 {"predicted", predicted}};
@@ -120,26 +118,25 @@ PublishedScore score_published(const std::vector<PublishedTable>& tables, const 
     add_cells(json, table, rows, harness);
     if (table.name == brooks_table) is_slower = brooks_is_slower(rows, harness);
   }
-  const Json cells = json["cells"];
-  json["targets"] = {
-      median_target(cells, Metric::l1d_fills, "", 0.15),
-      median_target(cells, Metric::page_walks, "", 0.15),
-      median_target(cells, Metric::ns, brooks_table, 0.25),
-      {{"target", "Brooks slower than no read barrier at each size"}, {"met", is_slower}}};
+  const Json& cells = json["cells"];
+  Json& targets = json["targets"];
+  targets = {median_target(cells, Metric::l1d_fills, "", 0.15),
+             median_target(cells, Metric::page_walks, "", 0.15),
+             median_target(cells, Metric::ns, brooks_table, 0.25),
+             {{"target", "Brooks slower than no read barrier at each size"}, {"met", is_slower}}};
   if (const std::size_t lacking = json["notes"].size(); lacking > 0) {
     // The median of some rows says nothing of the table's.
-    for (Json& target : json["targets"]) target = {{"target", target["target"]}, {"met", nullptr}};
+    for (Json& target : targets) target = {{"target", target["target"]}, {"met", nullptr}};
     json["findings"].push_back(
         fmt::format("No target can be judged, since {} of {} could not be simulated.",
                     wording::counted(lacking, "row"), all.scenarios.size()));
     return {json, Standing::not_judged};
   }
   const auto met =
-      std::ranges::count_if(json["targets"], [](const Json& own) { return own["met"] == true; });
-  json["passes"] = met == std::ssize(json["targets"]);
-  json["findings"].push_back(
-      fmt::format("The profiles meet {} of their {} targets on published tables.", met,
-                  json["targets"].size()));
+      std::ranges::count_if(targets, [](const Json& own) { return own["met"] == true; });
+  json["passes"] = met == std::ssize(targets);
+  json["findings"].push_back(fmt::format(
+      "The profiles meet {} of their {} targets on published tables.", met, targets.size()));
   return {json, json["passes"] == true ? Standing::passed : Standing::failed};
 }
 
@@ -148,8 +145,8 @@ std::string published_table(const Json& score) {
   for (const Json& target : score.at("targets")) {
     targets.next_row();
     targets.put("target", target.at("target"));
-    targets.put("profiles", percent(target, "error", false), Align::right);
-    targets.put("plain LRU", percent(target, "plain_lru_error", false), Align::right);
+    targets.put_number("profiles", percent(target, "error", false));
+    targets.put_number("plain LRU", percent(target, "plain_lru_error", false));
     targets.put("outcome", target.at("met").is_null() ? "not judged"
                            : target.at("met") == true ? "met"
                                                       : "missed");
@@ -164,11 +161,10 @@ std::string published_table(const Json& score) {
       cells.next_row();
       cells.put("scenario", cell.at("scenario"));
       cells.put("metric", cell.at("metric"));
-      for (const char* field : {"published", "predicted"}) {
-        cells.put(field, fmt::format("{:.2f}", cell.at(field).get<double>()), Align::right);
-      }
-      cells.put("error", percent(cell, "error", true), Align::right);
-      cells.put("plain LRU", percent(cell, "plain_lru_error", true), Align::right);
+      for (const char* field : {"published", "predicted"})
+        cells.put_number(field, fmt::format("{:.2f}", cell.at(field).get<double>()));
+      cells.put_number("error", percent(cell, "error", true));
+      cells.put_number("plain LRU", percent(cell, "plain_lru_error", true));
     }
     const auto field = [&](const char* name) { return table.at(name).get<std::string>(); };
     text += fmt::format(
@@ -177,9 +173,8 @@ std::string published_table(const Json& score) {
         field("name"), field("credit"), field("cpu"), field("profile"),
         table.at("fitted_harness_instructions").dump(), cells.text());
   }
-  text += fmt::format("\nA published count below {} is noise, and is not scored.\n",
-                      least_scored_count);
-  return text;
+  return text + fmt::format("\nA published count below {} is noise, and is not scored.\n",
+                            least_scored_count);
 }
 
 }  // namespace heapline

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <array>
-#include <optional>
-#include <string>
-#include <vector>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "analysis/assessment.hpp"
 #include "record/codec.hpp"
 
+// How a model scores: against measurements, and against published tables.
 namespace heapline {
 
 // A relative error means little below this many misses an operation.
@@ -24,8 +23,9 @@ struct Cell {
   Verdict verdict;
   std::string culprit;  // the site that is furthest off, or what the predicted time mostly is
 
-  [[nodiscard]] double error() const;   // relative
-  [[nodiscard]] double spread() const;  // the mean's standard error, relative
+  // Both are relative. The spread is the mean's standard error.
+  [[nodiscard]] double error() const { return std::abs(predicted / measured.value - 1); }
+  [[nodiscard]] double spread() const { return measured.standard_error / measured.value; }
 };
 
 struct MetricScore {
@@ -42,7 +42,11 @@ struct MetricScore {
   // Whether the measurement is steady enough to hold the model to the target. Small counts alone
   // are still held to being close.
   [[nodiscard]] bool is_resolved() const { return !median_spread || *median_spread < target(); }
-  [[nodiscard]] bool meets_target() const;
+  [[nodiscard]] bool meets_target() const {
+    return median_error.value_or(0) <= target() &&
+           (metric == Metric::ns || share_close >= close_cells);
+  }
+  [[nodiscard]] bool misses_target() const { return is_resolved() && !meets_target(); }
 };
 
 struct Scorecard {
@@ -62,5 +66,35 @@ bool is_steady_enough(const ScenarioRecord& record);
 // "metrics" has a row for each.
 Json scorecard_json(const Scorecard& card, const Assessment& all);
 std::string scorecard_table(const Json& card);
+
+// Figures that others measured and published, each for one operation.
+struct PublishedTable {
+  struct Row {
+    std::string_view scenario;
+    MetricValues figures;
+  };
+
+  std::string_view name, credit, cpu;
+  Machine machine;
+  std::vector<Row> rows;
+};
+
+// JMH's loop and its sink, which the kernels leave out, are so many further instructions in each
+// operation. Their number is the one constant that is fitted to a published table.
+inline constexpr std::uint8_t harness_step = 4, longest_harness = 160;
+
+inline constexpr std::string_view brooks_table = "ReadBarriersCachePressure";
+
+std::vector<PublishedTable> published_tables();
+
+struct PublishedScore {
+  Json json;  // "cells" has a row for each figure, and "targets" for each target
+  Standing standing;
+};
+
+// `all` has a scenario for each row of the tables. If any lacks its prediction, no target is
+// judged.
+PublishedScore score_published(const std::vector<PublishedTable>& tables, const Assessment& all);
+std::string published_table(const Json& score);
 
 }  // namespace heapline

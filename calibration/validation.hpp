@@ -1,6 +1,6 @@
 #pragma once
 
-#include "calibration/published_tables.hpp"
+#include "calibration/scorecard.hpp"
 #include "driver/run_plan.hpp"
 
 // The runs that score a model, and the stages that they take.

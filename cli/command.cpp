@@ -6,7 +6,7 @@
 
 #include <cstdio>
 
-#include "driver/plugins.hpp"
+#include "driver/run_plan.hpp"
 #include "report/text_table.hpp"
 
 namespace heapline {

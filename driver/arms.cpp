@@ -3,22 +3,32 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include <algorithm>
-
 #include "analysis/benchmark_checks.hpp"
 #include "record/arm_output.hpp"
 
 namespace heapline {
 namespace {
 
-Words known_words(const std::vector<std::string>& given, const Words& known, std::string_view kind,
-                  const char* flag) {
+Words known_words(const Texts& given, const Words& known, std::string_view kind, const char* flag) {
   Words words;
   for (const std::string& word : given) {
     const std::string_view right = known[index_of_word(word, known, kind, {flag})];
-    if (std::ranges::count(words, right) == 0) words.push_back(right);
+    if (!is_among(right, words)) words.push_back(right);
   }
   return words;
+}
+
+// Gives why these sources are used.
+std::string open_sources(native::Bench& bench, const Words& names) {
+  if (names.front() == "auto") return bench.open_best();
+  for (const std::string_view name : names) {
+    try {
+      bench.open(name);
+    } catch (const Unavailable& refusal) {
+      throw Unavailable(fmt::format("--counters {}: {}", name, refusal.cause()), refusal.remedy());
+    }
+  }
+  return "as asked";
 }
 
 auto blame_on(std::string_view arm) {
@@ -35,12 +45,12 @@ Arms::Arms(const RunOptions& options) {
   Words choices = native::source_names();
   choices.emplace_back("auto");
   const Words sources = known_words(options.counters, choices, "counter source", "--counters");
-  if (sources.size() > 1 && std::ranges::count(sources, "auto") > 0) {
+  if (sources.size() > 1 && is_among("auto", sources)) {
     throw InputError({"--counters"}, "auto can't be listed with others",
                      "give auto, or the sources' names");
   }
-  simulates_ = std::ranges::count(arms, "sim") > 0;
-  if (std::ranges::count(arms, "native") == 0) {
+  simulates_ = is_among("sim", arms);
+  if (!is_among("native", arms)) {
     counters_unused_ = sources.front() != "auto";
     return;
   }
@@ -52,24 +62,9 @@ Arms::Arms(const RunOptions& options) {
     why_not_native_ = obstacle.cause();
     return;
   }
-  choose_sources(*bench, sources);
+  source_choice_ = open_sources(*bench, sources);
   host_ = bench->host();
   for (const native::OpenSource& open : bench->sources()) sources_.push_back(open.name);
-}
-
-void Arms::choose_sources(native::Bench& bench, const Words& names) {
-  if (names.front() == "auto") {
-    source_choice_ = bench.open_best();
-    return;
-  }
-  source_choice_ = "as asked";
-  for (const std::string_view name : names) {
-    try {
-      bench.open(name);
-    } catch (const Unavailable& refusal) {
-      throw Unavailable(fmt::format("--counters {}: {}", name, refusal.cause()), refusal.remedy());
-    }
-  }
 }
 
 void Arms::describe(Run& run) const {
@@ -124,14 +119,13 @@ Stages Arms::stages(const Enough& enough) const {
 }
 
 Stage prediction_stage() {
+  const auto simulate = [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
+    add_checked_prediction(record, sim::predict(workload, record.scenario, machine), machine);
+  };
   return {.activity = "simulating",
           .is_due = [](const ScenarioRecord& record) { return !record.simulated; },
           .give_up = blame_on("sim"),
-          .simulate =
-              [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
-                add_checked_prediction(record, sim::predict(workload, record.scenario, machine),
-                                       machine);
-              }};
+          .simulate = simulate};
 }
 
 void add_checked_prediction(ScenarioRecord& record, const sim::Prediction& prediction,

@@ -1,24 +1,19 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "driver/pipeline.hpp"
 #include "support/spelling.hpp"
 
 namespace heapline {
 
-namespace native {
-class Bench;
-}
-
 struct RunOptions {
   std::filesystem::path manifest;
   std::string machine = "host";  // or several, with commas between
   std::optional<CpuNumber> cpu;
-  std::vector<std::string> arms{"sim", "native"};
-  std::vector<std::string> counters{"auto"};
-  std::vector<std::string> overrides;
+  Texts arms{"sim", "native"};
+  Texts counters{"auto"};
+  Texts overrides;
   std::optional<std::filesystem::path> out;
   bool force = false;
   bool require_agreement = false;
@@ -45,8 +40,6 @@ class Arms {
   [[nodiscard]] Stages stages(const Enough& enough = {}) const;
 
  private:
-  void choose_sources(native::Bench& bench, const Words& names);
-
   bool simulates_ = false;
   bool counters_unused_ = false;
   std::optional<Machine> host_;

@@ -1,4 +1,4 @@
-#include "driver/digests.hpp"
+#include "driver/run_plan.hpp"
 
 #include <fmt/core.h>
 

@@ -13,18 +13,18 @@ constexpr double fewest_runs_per_operation = 0.01;
 
 // If it fails, the ordinary prediction is still tried.
 Stage causes_stage() {
-  return {
-      .activity = "explaining",
-      .is_due = [](const ScenarioRecord& record) { return !record.simulated; },
-      .give_up = [](ScenarioRecord& record,
-                    const Trouble& trouble) { record.explanation->why_no_causes = trouble.cause; },
-      .simulate =
-          [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
-            const auto [prediction, causes] = sim::explain(workload, record.scenario, machine);
-            add_checked_prediction(record, prediction, machine);
-            add_explanation(record, causes);
-          },
-      .spare_heaps = 1};  // the tables of the lines touched are at most that large
+  Stage stage = prediction_stage();
+  stage.activity = "explaining";
+  stage.give_up = [](ScenarioRecord& record, const Trouble& trouble) {
+    record.explanation->why_no_causes = trouble.cause;
+  };
+  stage.simulate = [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
+    const auto [prediction, causes] = sim::explain(workload, record.scenario, machine);
+    add_checked_prediction(record, prediction, machine);
+    add_explanation(record, causes);
+  };
+  stage.spare_heaps = 1;  // the tables of the lines touched are at most that large
+  return stage;
 }
 
 std::vector<std::size_t> busiest_instructions(const Explanation& explanation) {
@@ -77,17 +77,15 @@ Stage instructions_stage(std::optional<CpuNumber> cpu, bool allows_probe) {
     add_measurement(apart, native::measure(apart.scenario, bench, [](unsigned) {}));
     return [apart](ScenarioRecord& each) { add_instructions(each, apart); };
   };
-  return {.activity = "timing instructions",
-          .is_due =
-              [](const ScenarioRecord& record) {
-                return record.executed &&
-                       record.explanation->why_listing_not_measured == listing_awaits_native_arm;
-              },
-          .give_up =
-              [](ScenarioRecord& record, const Trouble& trouble) {
-                record.explanation->why_listing_not_measured = trouble.cause;
-              },
-          .measure = measure};
+  const auto is_due = [](const ScenarioRecord& record) {
+    return record.executed &&
+           record.explanation->why_listing_not_measured == listing_awaits_native_arm;
+  };
+  const auto give_up = [](ScenarioRecord& record, const Trouble& trouble) {
+    record.explanation->why_listing_not_measured = trouble.cause;
+  };
+  return {
+      .activity = "timing instructions", .is_due = is_due, .give_up = give_up, .measure = measure};
 }
 
 }  // namespace
@@ -97,8 +95,8 @@ Stages explaining_stages(Run& run, const Arms& arms, const RunOptions& options) 
   Stages stages = arms.stages();
   if (!arms.simulates()) return stages;
   stages.insert(stages.begin(), causes_stage());
-  const bool allows_probe = std::ranges::any_of(
-      options.counters, [](const std::string& name) { return is_among(name, {"auto", "probe"}); });
+  const Words counters(options.counters.begin(), options.counters.end());
+  const bool allows_probe = is_among("auto", counters) || is_among("probe", counters);
   if (arms.host()) stages.push_back(instructions_stage(arms.host()->cpu, allows_probe));
   return stages;
 }

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/wording.hpp"
-#include "driver/digests.hpp"
+#include "driver/run_plan.hpp"
 #include "driver/workers.hpp"
 #include "record/result_folder.hpp"
 #include "record/stored_run.hpp"

@@ -49,10 +49,9 @@ ParameterValue read_value(const ParameterSpec& spec, const toml::node& node) {
     const std::string path = to_text(spec.read(as_text(node, spec.name), locate(node)));
     return (std::filesystem::path(locate(node).file).parent_path() / path).string();
   }
-  if (node.is_string() || spec.kind == ParameterSpec::Kind::choice) {
-    return spec.read(as_text(node, spec.name), locate(node));
-  }
-  return spec.read(std::to_string(as_count(node, spec.name)), locate(node));
+  const bool is_text = node.is_string() || spec.kind == ParameterSpec::Kind::choice;
+  return spec.read(is_text ? as_text(node, spec.name) : std::to_string(as_count(node, spec.name)),
+                   locate(node));
 }
 
 void drop_repeats(std::vector<ParameterValue>& values) {
@@ -83,12 +82,12 @@ std::vector<Axis> read_axes(const toml::table& table, const KernelKind& kernel) 
   return axes;
 }
 
-void read_bounds(Bound& expectation, const toml::node& node) {
+void read_bounds(Bound& bound, const toml::node& node) {
   const toml::array* bounds = node.as_array();
   if (bounds != nullptr && bounds->size() == 2) {
-    expectation.low = as_number((*bounds)[0], "between");
-    expectation.high = as_number((*bounds)[1], "between");
-    if (expectation.low <= expectation.high) return;
+    bound.low = as_number((*bounds)[0], "between");
+    bound.high = as_number((*bounds)[1], "between");
+    if (bound.low <= bound.high) return;
   }
   throw InputError(locate(node), "between must be two numbers, the lower first",
                    "write it like [0.4, 0.7], with decimal points");
@@ -101,58 +100,38 @@ std::size_t read_choice(const toml::node& node, const Words& words, std::string_
 ManifestBound read_expectation(const toml::table& table, const Manifest& manifest) {
   check_keys(table,
              {"where", "metric", "minus_baseline", "between", "of", "machine", "first_calls"});
-  ManifestBound expectation;
-  expectation.location = locate(table);
+  ManifestBound bound;
+  bound.location = locate(table);
   if (const toml::node* where = find_key(table, "where")) {
-    for (Axis& axis : read_axes(as_table(*where, "where"), *manifest.base.kernel)) {
-      expectation.where[axis.key] = std::move(axis.values);
-    }
+    for (Axis& axis : read_axes(as_table(*where, "where"), *manifest.base.kernel))
+      bound.where[axis.key] = std::move(axis.values);
   }
-  expectation.metric = static_cast<Metric>(read_choice(
-      required(table, "metric", expectation.location, "\"l1d_misses\""), metric_names(), "metric"));
-  read_bounds(expectation, required(table, "between", expectation.location, "[0.4, 0.7]"));
-  if (const toml::node* flag = find_key(table, "minus_baseline")) {
-    expectation.minus_baseline = as_flag(*flag, "minus_baseline");
-  }
-  if (const toml::node* flag = find_key(table, "first_calls")) {
-    expectation.of_first_calls = as_flag(*flag, "first_calls");
-  }
-  if (const toml::node* arm = find_key(table, "of")) {
-    expectation.of_measured = read_choice(*arm, {"predicted", "measured"}, "arm") == 1;
-  }
+  bound.metric = static_cast<Metric>(read_choice(
+      required(table, "metric", bound.location, "\"l1d_misses\""), metric_names(), "metric"));
+  read_bounds(bound, required(table, "between", bound.location, "[0.4, 0.7]"));
+  const auto is_set = [&](std::string_view key) {
+    const toml::node* flag = find_key(table, key);
+    return flag != nullptr && as_flag(*flag, key);
+  };
+  bound.minus_baseline = is_set("minus_baseline");
+  bound.of_first_calls = is_set("first_calls");
+  if (const toml::node* arm = find_key(table, "of"))
+    bound.of_measured = read_choice(*arm, {"predicted", "measured"}, "arm") == 1;
   if (const toml::node* machine = find_key(table, "machine")) {
-    expectation.machine = manifest.path.parent_path() / as_text(*machine, "machine");
-    if (std::error_code error; !std::filesystem::exists(*expectation.machine, error)) {
-      throw InputError(locate(*machine),
-                       fmt::format("there is no file {}", expectation.machine->string()),
+    bound.machine = manifest.path.parent_path() / as_text(*machine, "machine");
+    if (std::error_code error; !std::filesystem::exists(*bound.machine, error)) {
+      throw InputError(locate(*machine), "there is no file " + bound.machine->string(),
                        "give the machine file's path from the manifest's folder");
     }
   }
-  return expectation;
-}
-
-void read_expectations(Manifest& manifest, const toml::node& node) {
-  if (!node.is_array_of_tables()) {
-    throw InputError(locate(node), "expect must be a list of tables",
-                     "head each one with [[expect]]");
-  }
-  for (const toml::node& table : *node.as_array()) {
-    manifest.expectations.push_back(read_expectation(*table.as_table(), manifest));
-  }
+  return bound;
 }
 
 void refuse_misplaced(const toml::table& table, const Words& keys, std::string_view remedy) {
   for (const auto& [key, node] : table) {
-    if (is_among(key.str(), keys)) {
+    if (is_among(key.str(), keys))
       throw InputError(locate(node), fmt::format("{} is in the wrong place", key.str()), remedy);
-    }
   }
-}
-
-Words kernel_names() {
-  Words names;
-  for (const KernelKind* kernel : kernel_kinds()) names.push_back(kernel->name);
-  return names;
 }
 
 }  // namespace
@@ -162,7 +141,9 @@ Manifest read_manifest(const std::filesystem::path& path) {
   const toml::table top = parse_toml(manifest.text, path);
   const Words top_keys{"kernel", "seed", "warmup", "operations", "sweep", "expect"};
   const toml::node* sweep = find_key(top, "sweep");
+  Words kernel_names;
   for (const KernelKind* kernel : kernel_kinds()) {
+    kernel_names.push_back(kernel->name);
     refuse_misplaced(top, names_of(parameters_of(*kernel)), "put it under [sweep]");
   }
   refuse_misplaced(top, {"machine", "machines"}, name_machines);
@@ -176,15 +157,21 @@ Manifest read_manifest(const std::filesystem::path& path) {
 
   const toml::node& name =
       required(top, "kernel", {path}, "\"read-cache-pressure\", or another from `heapline list`");
-  const KernelKind& kernel = *kernel_kinds()[read_choice(name, kernel_names(), "kernel")];
+  const KernelKind& kernel = *kernel_kinds()[read_choice(name, kernel_names, "kernel")];
   manifest.base = {&kernel, default_parameters(kernel)};
   for (const ParameterSpec& spec : run_settings) {
-    if (const toml::node* node = find_key(top, spec.name)) {
+    if (const toml::node* node = find_key(top, spec.name))
       apply_setting(manifest.base, spec.name, read_value(spec, *node));
-    }
   }
   if (sweep != nullptr) manifest.axes = read_axes(*sweep->as_table(), kernel);
-  if (const toml::node* expect = find_key(top, "expect")) read_expectations(manifest, *expect);
+  const toml::node* expect = find_key(top, "expect");
+  if (expect == nullptr) return manifest;
+  if (!expect->is_array_of_tables()) {
+    throw InputError(locate(*expect), "expect must be a list of tables",
+                     "head each one with [[expect]]");
+  }
+  for (const toml::node& table : *expect->as_array())
+    manifest.expectations.push_back(read_expectation(*table.as_table(), manifest));
   return manifest;
 }
 
@@ -218,10 +205,9 @@ void Manifest::set(std::string_view assignment) {
     return;
   }
   Axis axis{std::string(spec.name), {}, where};
-  std::vector<std::string> texts;
-  for (const std::string& item : boost::split(texts, list, [](char c) { return c == ','; })) {
+  Texts texts;
+  for (const std::string& item : boost::split(texts, list, [](char c) { return c == ','; }))
     axis.values.push_back(spec.read(boost::trim_copy(item), where));
-  }
   drop_repeats(axis.values);
   const auto earlier = std::ranges::find(axes, axis.key, &Axis::key);
   (earlier == axes.end() ? axes.emplace_back() : *earlier) = std::move(axis);

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "record/run.hpp"
 
+// A manifest, and the sweep that it describes: manifest.cpp and sweep.cpp.
 namespace heapline {
 
 // A key of the sweep, with its values.
@@ -39,5 +36,16 @@ struct Manifest {
 };
 
 Manifest read_manifest(const std::filesystem::path& path);
+
+struct Sweep {
+  std::vector<ScenarioRecord> scenarios;  // not yet run, though some may be skipped or failed
+  Baseline baseline;  // the first barrier; where only layouts are swept, the first layout
+  std::vector<ManifestBound> expectations;
+  Texts notes;
+};
+
+// The product of the manifest's axes after `overrides`, less what can't exist. Allocates no heap.
+// Throws an InputError if nothing is left that fits in `memory`.
+Sweep plan_sweep(const Manifest& as_written, const Texts& overrides, Bytes memory);
 
 }  // namespace heapline

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "analysis/labels.hpp"
@@ -39,11 +38,7 @@ bool forks_apart(const HeapPlan& plan) {
 class StageRunner {
  public:
   StageRunner(Run& run, const Stage& stage, const std::function<void(std::size_t)>& changed)
-      : run_(run),
-        stage_(stage),
-        changed_(changed),
-        labels_(run),
-        answered_(run.scenarios.size()) {}
+      : run_(run), stage_(stage), changed_(changed) {}
 
   Completion run(const std::vector<bool>& wanted, std::size_t cpus) {
     const std::vector<Family> families = families_due(wanted);
@@ -171,9 +166,9 @@ class StageRunner {
   Run& run_;
   const Stage& stage_;
   const std::function<void(std::size_t)>& changed_;
-  Labels labels_;
+  Labels labels_{run_};
   std::vector<Job> jobs_;
-  std::vector<bool> answered_;  // by scenario
+  std::vector<bool> answered_ = std::vector<bool>(run_.scenarios.size());  // by scenario
   std::optional<Progress> progress_;
   Completion completion_ = Completion::whole;
 };

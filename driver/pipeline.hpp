@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <vector>
 
 #include "driver/progress.hpp"
 #include "record/run.hpp"

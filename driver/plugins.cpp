@@ -1,11 +1,10 @@
-#include "driver/plugins.hpp"
+#include "driver/run_plan.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "driver/digests.hpp"
 #include "driver/workers.hpp"
 #include "workload/kernels/registry.hpp"
 
@@ -18,15 +17,8 @@ constexpr const char* build_it =
     "build it with: c++ -std=c++20 -O2 -shared -fPIC FILE.cpp $(pkg-config --cflags --libs "
     "heapline) -o FILE.so";
 
-struct Loaded {
-  std::vector<LoadedPlugin> plugins;
-  std::vector<const KernelKind*> kernels;
-};
-
-Loaded& loaded() {
-  static Loaded so_far;
-  return so_far;
-}
+std::vector<LoadedPlugin> plugins_so_far;
+std::vector<const KernelKind*> plugin_kernels;
 
 void open_and_register(const fs::path& path, const Location& where) {
   // dlopen would look for a bare name in the system's folders. It is never closed: the kinds that
@@ -55,20 +47,19 @@ void open_and_register(const fs::path& path, const Location& where) {
 
 // A file that is cut short crashes dlopen itself.
 void try_in_worker(const fs::path& path, const Location& where) {
-  std::optional<Death> death;
-  run_jobs({{.work =
-                 [&](const Job::Send&) {
-                   try {
-                     open_and_register(path, where);
-                   } catch (const InputError&) {
-                     return;  // it comes again, in this process
-                   }
-                 },
-             .ended = [&](const std::optional<Death>& how) { death = how; }}});
-  if (death) {
-    throw InputError(where, fmt::format("{} while it was loaded", death->text),
+  const auto work = [&](const Job::Send&) {
+    try {
+      open_and_register(path, where);
+    } catch (const InputError&) {
+      return;  // it comes again, in this process
+    }
+  };
+  const auto ended = [&](const std::optional<Death>& death) {
+    if (!death) return;
+    throw InputError(where, death->text + " while it was loaded",
                      "check its static objects and HEAPLINE_PLUGIN, and build it again");
-  }
+  };
+  run_jobs({{.work = work, .ended = ended}});
 }
 
 }  // namespace
@@ -78,20 +69,20 @@ void load_plugin(const fs::path& path) {
   if (std::error_code error; !fs::is_regular_file(path, error))
     throw InputError(where, "there is no such file", "name the plugin's .so file");
   const std::string digest = digest_of_file(path);
-  if (std::ranges::count(loaded().plugins, digest, &LoadedPlugin::digest) > 0) return;
+  if (std::ranges::count(plugins_so_far, digest, &LoadedPlugin::digest) > 0) return;
 
   try_in_worker(path, where);
   const auto kernels_before = std::ssize(kernel_kinds());
   open_and_register(path, where);
-  loaded().plugins.push_back({path, digest});
-  loaded().kernels.insert(loaded().kernels.end(), kernel_kinds().begin() + kernels_before,
-                          kernel_kinds().end());
+  plugins_so_far.push_back({path, digest});
+  plugin_kernels.insert(plugin_kernels.end(), kernel_kinds().begin() + kernels_before,
+                        kernel_kinds().end());
 }
 
-const std::vector<LoadedPlugin>& loaded_plugins() { return loaded().plugins; }
+const std::vector<LoadedPlugin>& loaded_plugins() { return plugins_so_far; }
 
 bool is_from_plugin(const KernelKind& kernel) {
-  return std::ranges::count(loaded().kernels, &kernel) > 0;
+  return std::ranges::count(plugin_kernels, &kernel) > 0;
 }
 
 }  // namespace heapline

@@ -8,11 +8,8 @@
 #include "support/text.hpp"
 
 namespace heapline {
-namespace {
 
 constexpr const char* clear_line = "\r\033[K";
-
-}  // namespace
 
 // Not fmt::print, which would throw if stderr were closed or full.
 void tell(std::string_view message) {

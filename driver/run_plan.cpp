@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <charconv>
 #include <ctime>
 
 #include "analysis/gates.hpp"
-#include "driver/digests.hpp"
-#include "driver/plugins.hpp"
+#include "driver/manifest.hpp"
 #include "driver/run_scenarios.hpp"
-#include "driver/sweep.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "hwmodel/load_machine.hpp"
 
@@ -19,7 +18,7 @@ namespace heapline {
 namespace {
 
 std::vector<Machine> machines_of(const RunOptions& options, std::size_t scenarios) {
-  std::vector<std::string> specs{options.machine};
+  Texts specs{options.machine};
   if (std::error_code error; !std::filesystem::exists(options.machine, error))
     boost::split(specs, options.machine, [](char c) { return c == ','; });
   if (specs.size() * scenarios > most_scenarios) {
@@ -38,12 +37,12 @@ std::vector<Machine> machines_of(const RunOptions& options, std::size_t scenario
 }
 
 ScenarioRecord on_machine(ScenarioRecord record, const Machine& machine) {
-  Parameters parameters;
+  Parameters& parameters = record.scenario.parameters;
+  const Parameters own = std::exchange(parameters, {});
   parameters.set(machine_key, machine.name);
-  for (const auto& [key, value] : record.scenario.parameters) {
+  for (const auto& [key, value] : own) {
     if (key != machine_key) parameters.set(key, value);
   }
-  record.scenario.parameters = std::move(parameters);
   return record;
 }
 
@@ -63,6 +62,54 @@ void hand_out_expectations(Run& run, const std::vector<ManifestBound>& bounds) {
       }
     }
   }
+}
+
+// 0 if it is no number.
+std::size_t number_in(std::string_view text) {
+  std::size_t number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  return parsed.ptr == text.data() + text.size() ? number : 0;
+}
+
+// From --shard's "I/N".
+Shard parse_shard(std::string_view text) {
+  if (const std::size_t slash = text.find('/'); slash != std::string_view::npos) {
+    const Shard shard{number_in(text.substr(0, slash)), number_in(text.substr(slash + 1))};
+    if (shard.number >= 1 && shard.number <= shard.count && shard.count <= most_scenarios)
+      return shard;
+  }
+  throw InputError(
+      {fmt::format("--shard {}", text)}, "is no shard",
+      fmt::format("write it like 2/8: shards count from 1/N to N/N, and N is at most {}",
+                  most_scenarios));
+}
+
+// Keeps only the shard's scenarios. Shards differ in size by one at most. As far as that allows, a
+// scenario stays with its baseline, and with those that share its heap.
+void keep_shard(Run& run, Shard shard) {
+  // Groups are dealt out in turn, since neighbours in a sweep cost about the same.
+  std::map<std::string, std::size_t> groups, heaps;
+  const auto number_among = [](auto& known, std::string text) {
+    return known.emplace(std::move(text), known.size()).first->second;
+  };
+  std::vector<std::array<std::size_t, 4>> order;
+  for (const ScenarioRecord& record : run.scenarios) {
+    const std::size_t group = number_among(
+        groups, identity_of(record.scenario, {machine_key, run.provenance.baseline.key}));
+    const std::size_t heap = number_among(heaps, identity_of(record.scenario, {machine_key}));
+    order.push_back({group % shard.count, group, heap, order.size()});
+  }
+  std::ranges::sort(order);
+  const auto end_of = [&](std::size_t number) {
+    return (order.size() * number + shard.count - 1) / shard.count;
+  };
+  std::vector<std::size_t>& positions = run.positions.emplace();
+  for (std::size_t i = end_of(shard.number - 1); i < end_of(shard.number); ++i)
+    positions.push_back(order[i].back());
+  std::ranges::sort(positions);
+  std::vector<ScenarioRecord> all = std::exchange(run.scenarios, {});
+  for (const std::size_t position : positions) run.scenarios.push_back(std::move(all[position]));
+  run.provenance.shard = shard;
 }
 
 }  // namespace

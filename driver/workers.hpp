@@ -1,11 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <exception>
 #include <functional>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "hwmodel/affinity.hpp"

@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "support/json_input.hpp"
@@ -59,11 +58,7 @@ std::string contents_of(const Descriptor& file, const fs::path& path) {
   return text;
 }
 
-void restore(const Json& entry, Run& planned) {
-  const Json& stored = entry.at("scenario");
-  if (stored.contains("failures") || stored.contains("skips")) return;
-  read_record(stored, planned.scenarios.at(entry.at("index").get<std::size_t>()));
-}
+bool found_locked(int status) { return status != 0 && (errno == EACCES || errno == EAGAIN); }
 
 InputError damaged_journal(const std::string& file, const std::exception& damage) {
   return {{file}, fmt::format("is damaged ({})", damage.what()), "delete it to start afresh"};
@@ -80,7 +75,7 @@ std::optional<std::string> Journal::run_id_in(const fs::path& folder) {
 
 bool Journal::in_use(const fs::path& folder) {
   const Descriptor file(open((folder / file_name).c_str(), O_RDONLY | O_CLOEXEC));
-  return lockf(file.number(), F_TEST, 0) != 0 && (errno == EACCES || errno == EAGAIN);
+  return found_locked(lockf(file.number(), F_TEST, 0));
 }
 
 InputError Journal::in_use_error(const fs::path& folder) {
@@ -100,8 +95,7 @@ Json Journal::document_of(std::string_view text, const std::string& file) try {
     }
   });
   if (document.is_null()) return document;
-  Json positions = Json::array();
-  Json scenarios = Json::array();
+  Json positions = Json::array(), scenarios = Json::array();
   for (auto& [index, scenario] : latest) {
     positions.push_back(document.contains("positions") ? document["positions"].at(index)
                                                        : Json(index));
@@ -123,14 +117,15 @@ Journal::Journal(const fs::path& folder, Run& planned)
   if (file_.number() < 0) throw unwritable();
   // Unlike flock's, this lock is not inherited by workers, which take a moment to follow a killed
   // run. Some cluster file systems have no locks, and the run then goes on without.
-  if (lockf(file_.number(), F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN)) {
-    throw in_use_error(folder);
-  }
+  if (found_locked(lockf(file_.number(), F_TLOCK, 0))) throw in_use_error(folder);
   const std::string text = contents_of(file_, path_);
   if (run_id_of(text) == planned.provenance.run_id) {
     try {
       written_ = visit_whole_lines(text, [&](const Json& line) {
-        if (line.contains("index")) restore(line, planned);
+        if (!line.contains("index")) return;
+        const Json& stored = line.at("scenario");
+        if (stored.contains("failures") || stored.contains("skips")) return;
+        read_record(stored, planned.scenarios.at(line.at("index").get<std::size_t>()));
       });
     } catch (const std::exception& damage) {
       throw damaged_journal(path_, damage);

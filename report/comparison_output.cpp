@@ -4,8 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/figure_text.hpp"
-
 namespace heapline {
 namespace {
 

@@ -48,23 +48,19 @@ Metrics metrics_to_show(const Figures& total) {
 
 void put_figures(TextTable& table, const Metrics& metrics, const Figures& figures) {
   const MetricValues& predicted = figures.predicted;
-  const auto put_predicted = [&](std::string_view column, Metric metric) {
-    table.put(column, predicted.contains(metric) ? amount(predicted.at(metric)) : "", Align::right);
-  };
   for (const Metric metric : {Metric::loads, Metric::stores}) {
     const double count = value_of(predicted, metric);
-    table.put(name_of(metric), count == 0 ? "" : amount(count), Align::right);
+    table.put_number(name_of(metric), count == 0 ? "" : amount(count));
   }
   for (const Metric metric : metrics) {
     const std::string name = brief_name(metric);
-    put_predicted(name, metric);
+    table.put_number(name, predicted.contains(metric) ? amount(predicted.at(metric)) : "");
     std::string text;
-    if (const auto found = figures.measured.find(metric); found != figures.measured.end()) {
-      const Measured& m = found->second;
-      text = fmt::format("{} +-{}", amount(m.value),
-                         amount(std::max(m.high - m.value, m.value - m.low)));
+    if (const auto m = wording::found_in(figures.measured, metric)) {
+      const double reach = std::max(m->high - m->value, m->value - m->low);
+      text = fmt::format("{} +-{}", amount(m->value), amount(reach));
     }
-    table.put(fmt::format("{} measured", name), text, Align::right);
+    table.put_number(name + " measured", text);
   }
 }
 
@@ -75,20 +71,17 @@ TextTable sites_table(const Breakdown& figures, const std::optional<sim::LineUse
     by_misses.emplace(value_of(site.predicted, Metric::l1d_misses), name);
 
   TextTable table;
-  const auto add_row = [&](const std::string& name, const Figures& row) {
+  const auto add_row = [&](const std::string& name, const Figures& row, const double* bytes_used) {
     table.next_row();
     table.put("site", name);
     put_figures(table, metrics, row);
+    if (bytes_used != nullptr) table.put_number("bytes used", fmt::format("{:.1f}", *bytes_used));
   };
   for (const auto& [misses, name] : by_misses) {
-    add_row(name, figures.sites.at(name));
-    if (use && use->bytes_by_site.contains(name) && misses >= negligible) {
-      table.put("bytes used", fmt::format("{:.1f}", use->bytes_by_site.at(name)), Align::right);
-    }
+    const bool has_use = use && use->bytes_by_site.contains(name) && misses >= negligible;
+    add_row(name, figures.sites.at(name), has_use ? &use->bytes_by_site.at(name) : nullptr);
   }
-  add_row("(all)", figures.total);
-  if (use && use->fetched >= negligible)
-    table.put("bytes used", fmt::format("{:.1f}", use->bytes_used), Align::right);
+  add_row("(all)", figures.total, use && use->fetched >= negligible ? &use->bytes_used : nullptr);
   return table;
 }
 
@@ -99,9 +92,9 @@ TextTable classes_table(const sim::Causes& causes) {
     table.next_row();
     table.put("cache", std::move(level));
     table.put("site", site);
-    table.put("misses", amount(std::reduce(misses.begin(), misses.end())), Align::right);
+    table.put_number("misses", amount(std::reduce(misses.begin(), misses.end())));
     for (std::size_t i = 0; i < misses.size(); ++i)
-      table.put(sim::miss_class_names[i], amount(misses[i]), Align::right);
+      table.put_number(sim::miss_class_names[i], amount(misses[i]));
   };
   for (const sim::LevelMisses& level : causes.levels) {
     add_row(fmt::format("{}, {}", brief_name(level.metric), format_size(level.size)), "(all)",
@@ -121,9 +114,8 @@ TextTable line_use_table(const std::optional<sim::LineUse>& use) {
   for (std::size_t i = 0; i < use->by_eighths.size(); ++i) {
     if (use->by_eighths[i] < negligible) continue;
     table.next_row();
-    table.put("bytes used", fmt::format("{} to {}", i * eighth + 1, (i + 1) * eighth),
-              Align::right);
-    table.put("lines", percent(use->by_eighths[i]), Align::right);
+    table.put_number("bytes used", fmt::format("{} to {}", i * eighth + 1, (i + 1) * eighth));
+    table.put_number("lines", percent(use->by_eighths[i]));
     table.put(" ", bar(use->by_eighths[i]));
   }
   return table;
@@ -147,10 +139,10 @@ TextTable curve_table(const std::vector<sim::CurvePoint>& whole) {
         i > 0 && curve[i - 1].ratio - curve[std::min(i + 1, curve.size() - 1)].ratio < 0.001;
     if (point.levels.empty() && is_level) continue;
     table.next_row();
-    table.put("size", format_size(point.size), Align::right);
+    table.put_number("size", format_size(point.size));
     table.put("this machine", point.levels.empty() ? "" : "<- " + point.levels);
-    table.put("misses", amount(point.misses), Align::right);
-    table.put("ratio", fmt::format("{:.1f}%", 100 * point.ratio), Align::right);
+    table.put_number("misses", amount(point.misses));
+    table.put_number("ratio", fmt::format("{:.1f}%", 100 * point.ratio));
     table.put(" ", bar(point.ratio));
   }
   return table;
@@ -179,10 +171,9 @@ void add_listing(Document& document, const Explanation& explanation, const Figur
     const bool is_method = line.body.starts_with("method");
     if (is_method && line.body != costliest->first) continue;
     if (is_method && (previous == nullptr || previous->body != line.body)) {
-      add_row("",
-              misses_of_methods.size() == 1
-                  ? "; the method, in all its copies"
-                  : fmt::format("; the costliest of {} kinds of method", misses_of_methods.size()));
+      const std::size_t kinds = misses_of_methods.size();
+      add_row("", kinds == 1 ? "; the method, in all its copies"
+                             : fmt::format("; the costliest of {} kinds of method", kinds));
     }
     if (line.is_idle && (previous == nullptr || !previous->is_idle)) add_row("", "...");
     previous = &line;
@@ -197,14 +188,12 @@ void add_listing(Document& document, const Explanation& explanation, const Figur
   }
   document.table("x86 listing", table);
   const std::string& why_not = explanation.why_listing_not_measured;
-  document.sentences(
-      {left_out == 0
-           ? ""
-           : fmt::format(
-                 "{} instructions of paths that did not run are left out; --format json has them.",
-                 left_out),
-       why_not.empty() ? "Instructions were measured by the probe, in a run of their own."
-                       : fmt::format("No instruction was measured: {}.", why_not)});
+  const std::string idle = fmt::format(
+      "{} instructions of paths that did not run are left out; --format json has them.", left_out);
+  document.sentences({left_out == 0 ? "" : idle,
+                      why_not.empty()
+                          ? "Instructions were measured by the probe, in a run of their own."
+                          : fmt::format("No instruction was measured: {}.", why_not)});
 }
 
 void add_part(Document& document, const AssessedScenario& own, Part part) {

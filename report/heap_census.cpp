@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
 #include "analysis/wording.hpp"
@@ -11,17 +10,15 @@
 namespace heapline::census {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-const std::vector<std::string> blind_spots{
+const Texts blind_spots{
     "A dump does not record its JVM's layout, or where the objects would lie under another.",
     "It lacks annotations and the JVM's own fields: the JDK's are added from a table, but an "
     "application's @Contended padding is missed, and java.lang.Class is an estimate.",
     "It holds no native memory, no frames of virtual threads, no space between objects, and "
     "nothing about how often each object is used."};
 
-std::vector<std::string> notes_on(const Census& census) {
-  std::vector<std::string> notes;
+Texts notes_on(const Census& census) {
+  Texts notes;
   const Bytes reach = census.alignment * (std::uint64_t{1} << 32);
   for (std::size_t kind = 0; kind < layout_kinds.size(); ++kind) {
     if (!layout_kinds[kind].compressed_references || census.all.bytes[kind] < reach) continue;
@@ -51,13 +48,12 @@ TextTable layouts_table(const Census& census) {
     const Bytes forwarded = census.with_forwarding_words(kind);
     table.next_row();
     table.put("layout", std::string(layout_kinds[kind].name));
-    table.put("bytes", std::to_string(bytes.count()), Align::right);
-    table.put("size", format_size(bytes), Align::right);
-    table.put("change", kind == census.baseline ? "baseline" : percent_change(baseline, bytes),
-              Align::right);
-    table.put("with forwarding words",
-              fmt::format("{} {:>7}", format_size(forwarded), percent_change(baseline, forwarded)),
-              Align::right);
+    table.put_number("bytes", std::to_string(bytes.count()));
+    table.put_number("size", format_size(bytes));
+    table.put_number("change",
+                     kind == census.baseline ? "baseline" : percent_change(baseline, bytes));
+    table.put_number("with forwarding words", fmt::format("{} {:>7}", format_size(forwarded),
+                                                          percent_change(baseline, forwarded)));
   }
   return table;
 }
@@ -76,11 +72,11 @@ TextTable movers_table(const Census& census, std::size_t top, bool growing) {
   for (const Footprint& one : movers) {
     const Bytes baseline = one.bytes[census.baseline];
     table.next_row();
-    table.put("objects", std::to_string(one.objects), Align::right);
-    table.put(layout_kinds[census.baseline].name, format_size(baseline), Align::right);
+    table.put_number("objects", std::to_string(one.objects));
+    table.put_number(layout_kinds[census.baseline].name, format_size(baseline));
     for (std::size_t kind = 0; kind < layout_kinds.size(); ++kind) {
       if (kind == census.baseline) continue;
-      table.put(layout_kinds[kind].name, change(baseline, one.bytes[kind]), Align::right);
+      table.put_number(layout_kinds[kind].name, change(baseline, one.bytes[kind]));
     }
     table.put("class", one.name);
   }
@@ -96,7 +92,7 @@ std::string finding_on(const Census& census) {
     others.emplace(bytes, fmt::format("{} {} ({})", layout_kinds[kind].name, format_size(bytes),
                                       percent_change(baseline, bytes)));
   }
-  std::vector<std::string> ranked;
+  Texts ranked;
   for (const auto& entry : others) ranked.push_back(entry.second);
   return fmt::format(
       "These {} objects of {} classes take {} under {}, aligned to {}. The other layouts, the "
@@ -139,7 +135,7 @@ std::string text_of(const Census& census, std::size_t top, const View& view) {
 Json json_of(const Census& census) {
   Json layouts;
   for (std::size_t kind = 0; kind < layout_kinds.size(); ++kind) {
-    layouts[std::string(layout_kinds[kind].name)] = {
+    layouts[layout_kinds[kind].name] = {
         {"objects", census.all.objects},
         {"bytes", census.all.bytes[kind].count()},
         {"bytes_with_forwarding_words", census.with_forwarding_words(kind).count()}};
@@ -147,9 +143,8 @@ Json json_of(const Census& census) {
   Json classes = Json::array();
   for (const Footprint& one : census.classes) {
     Json bytes;
-    for (std::size_t kind = 0; kind < layout_kinds.size(); ++kind) {
-      bytes[std::string(layout_kinds[kind].name)] = one.bytes[kind].count();
-    }
+    for (std::size_t kind = 0; kind < layout_kinds.size(); ++kind)
+      bytes[layout_kinds[kind].name] = one.bytes[kind].count();
     classes.push_back({{"name", one.name}, {"objects", one.objects}, {"bytes", bytes}});
   }
   return {{"findings", Json::array({finding_on(census)})},

@@ -1,10 +1,5 @@
 #pragma once
 
-#include <array>
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-#include <vector>
-
 #include "report/document.hpp"
 #include "workload/dump/dumped_class.hpp"
 
@@ -35,6 +30,6 @@ void add_up(Census& census, const std::vector<DumpedClass>& classes);
 // With the `top` classes that shrink most, and that grow most. Markdown has those only with
 // details.
 std::string text_of(const Census& census, std::size_t top, const View& view);
-nlohmann::ordered_json json_of(const Census& census);
+Json json_of(const Census& census);
 
 }  // namespace heapline::census

@@ -1,13 +1,45 @@
 #include "report/text_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
+#include "support/csv.hpp"
 #include "support/text.hpp"
 
 namespace heapline {
+namespace {
+
+std::string with_digits(double value, int digits) {
+  const double size = std::abs(value);
+  if (size >= std::pow(10, digits) && size < 1e20) return fmt::format("{:.0f}", value);
+  return fmt::format("{:.{}g}", value, size >= 1 ? digits + 1 : digits);
+}
+
+std::string plain_text(const Json& cell) {
+  return cell.is_string() ? cell.get<std::string>() : cell.dump();
+}
+
+// "a.b" for "/a/b".
+std::string column_at(const std::string& pointer) {
+  return boost::replace_all_copy(pointer.substr(1), "/", ".");
+}
+
+}  // namespace
+
+std::string figure_text(double value) { return with_digits(value, 5); }
+
+std::string reach_text(const Interval& interval) {
+  const double below = interval.value - interval.low;
+  const double above = interval.high - interval.value;
+  if (below + above <= 1e-5 * std::abs(interval.value)) return "";
+  if (std::abs(above - below) <= 0.2 * above) return "+-" + with_digits(std::max(above, below), 2);
+  return fmt::format("{} to {}", with_digits(interval.low, 3), with_digits(interval.high, 3));
+}
 
 void TextTable::put(std::string_view column, Role role, std::string text, Align align) {
   auto found = std::ranges::find_if(
@@ -68,6 +100,40 @@ std::string markdown_text(std::string_view text) {
     if (c == '@') escaped += "&#8203;";  // or a pull request would notify someone of that name
   }
   return escaped;
+}
+
+std::string csv_of_rows(const Json& rows) {
+  std::map<std::string, std::size_t> places;  // in the order in which the columns first appear
+  std::vector<Texts> lines(1);
+  for (const Json& row : rows) {
+    Texts& fields = lines.emplace_back();
+    for (const Json flat = row.flatten(); const auto& [pointer, cell] : flat.items()) {
+      if (cell.is_null()) continue;
+      const auto [place, is_new] = places.emplace(pointer, places.size());
+      if (is_new) lines.front().push_back(csv_text(column_at(pointer)));
+      fields.resize(places.size());
+      fields[place->second] = cell.is_string() ? csv_text(plain_text(cell)) : cell.dump();
+    }
+  }
+  std::string text;
+  for (Texts& fields : lines) {
+    fields.resize(places.size());
+    text += fmt::format("{}\n", fmt::join(fields, ","));
+  }
+  return text;
+}
+
+std::string table_of_rows(const Json& rows) {
+  TextTable table;
+  for (const Json& row : rows) {
+    table.next_row();
+    for (const Json flat = row.flatten(); const auto& [pointer, cell] : flat.items()) {
+      if (cell.is_null()) continue;
+      table.put(column_at(pointer), plain_text(cell),
+                cell.is_number() ? Align::right : Align::left);
+    }
+  }
+  return table.text();
 }
 
 }  // namespace heapline

@@ -2,12 +2,6 @@
 
 #include "record/codec.hpp"
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
 namespace heapline {
 
 enum class Align : std::uint8_t { left, right };
@@ -19,6 +13,9 @@ class TextTable {
   void next_row() { ++rows_; }
   void put(std::string_view column, std::string text, Align align = Align::left) {
     put(column, Role::figure, std::move(text), align);
+  }
+  void put_number(std::string_view column, std::string text) {
+    put(column, std::move(text), Align::right);
   }
   // In a column of its own, even if users have called their key as another column is called.
   void put_key(std::string_view key, std::string text, Align align) {
@@ -39,7 +36,7 @@ class TextTable {
   struct Column {
     std::string name;
     Role role;
-    std::vector<std::string> cells;  // the header first
+    Texts cells;  // the header first
     Align align = Align::left;
     std::size_t width = 0;  // of the cells below the header
   };
@@ -49,6 +46,12 @@ class TextTable {
   std::vector<Column> columns_;
   std::size_t rows_ = 0;
 };
+
+// For a table: whole numbers in full, others to about five digits.
+std::string figure_text(double value);
+
+// "+-0.12", or "0.3 to 3.2" if it is lopsided. Empty if it is below the digits shown.
+std::string reach_text(const Interval& interval);
 
 // With all that Markdown would act on escaped.
 std::string markdown_text(std::string_view text);

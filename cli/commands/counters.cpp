@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "cli/runs.hpp"
-#include "report/figure_text.hpp"
 #include "report/text_table.hpp"
 #include "support/compressed_input.hpp"
 #include "support/text.hpp"

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <functional>
-
 #include "cli/command.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "hwmodel/load_machine.hpp"
@@ -22,18 +20,15 @@ void add_flags(CLI::App& command, Options& options) { add_cpu_flag(command, opti
 Json outcome_of(std::string_view check, const std::function<std::string()>& examine) {
   try {
     return {{"check", check}, {"works", true}, {"detail", examine()}};
-  } catch (const Unavailable& obstacle) {
-    return {{"check", check},
-            {"works", false},
-            {"detail", obstacle.cause()},
-            {"remedy", obstacle.remedy()}};
+  } catch (const Unavailable& why) {
+    return {{"check", check}, {"works", false}, {"detail", why.cause()}, {"remedy", why.remedy()}};
   } catch (const InputError& error) {
     return {{"check", check}, {"works", false}, {"detail", error.what()}};
   }
 }
 
 std::string examine_caches(const Machine& host) {
-  std::vector<std::string> levels;
+  Texts levels;
   for (const auto& [name, member] : cache_levels) {
     if (host.*member)
       levels.push_back(fmt::format("{} {}", name, format_size((host.*member)->size.value)));
@@ -74,10 +69,9 @@ std::string examine_source(native::Bench bench, std::string_view source) {
   bench.open(source);
   if (source != "probe") return "counts misses";
   const Pinning pinning(bench.topology(), bench.host().cpu.value());
-  std::vector<std::string> ratios;
-  for (const auto& [metric, ratio] : native::probe_self_check(bench.host())) {
+  Texts ratios;
+  for (const auto& [metric, ratio] : native::probe_self_check(bench.host()))
     ratios.push_back(fmt::format("{} {:.2f}", name_of(metric), ratio));
-  }
   return fmt::format("where half should miss, it reads {}", fmt::join(ratios, ", "));
 }
 
@@ -106,9 +100,8 @@ Exit act(const Options& options, const Output& output) {
     if (check.contains("remedy"))
       table += fmt::format("{:<22}remedy: {}\n", "", check["remedy"].get<std::string>());
   }
-  output.print(table,
-               Json{{"checks", checks}, {"auto", automatic.empty() ? Json() : Json(automatic)}},
-               checks);
+  const Json json{{"checks", checks}, {"auto", automatic.empty() ? Json() : Json(automatic)}};
+  output.print(table, json, checks);
   return Exit::done;
 }
 

@@ -2,7 +2,6 @@
 
 #include "cli/command.hpp"
 #include "hwmodel/host_profile.hpp"
-#include "report/text_table.hpp"
 #include "workload/barriers/registry.hpp"
 #include "workload/kernels/registry.hpp"
 
@@ -23,13 +22,11 @@ Json parameter_rows(const std::vector<ParameterSpec>& specs) {
   return rows;
 }
 
-std::string parameter_lines(const Json& rows) {
+std::string parameter_lines(const std::vector<ParameterSpec>& specs) {
   std::string text;
-  for (const Json& row : rows) {
-    const std::string name = row["name"];
-    text += fmt::format("  {}{}: {}\n      {}\n", name,
-                        row["default"].is_null() ? "" : " = " + row["default"].dump(),
-                        row["summary"].get<std::string>(), row["values"].get<std::string>());
+  for (const ParameterSpec& spec : specs) {
+    const std::string preset = spec.preset ? " = " + to_json(*spec.preset).dump() : "";
+    text += fmt::format("  {}{}: {}\n      {}\n", spec.name, preset, spec.summary, spec.allowed());
   }
   return text;
 }
@@ -49,16 +46,14 @@ Json catalogue() {
                                {"references", barrier->needs_wide_references ? "wide" : "any"},
                                {"summary", barrier->summary}});
   }
-  for (const LayoutKind& layout : layout_kinds) {
+  for (const LayoutKind& layout : layout_kinds)
     all["layouts"].push_back({{"name", layout.name}, {"summary", layout.summary}});
-  }
   all["machines"] = {
       {{"name", "host"}, {"summary", "this machine: hwloc and CPUID over the nearest profile"}},
       {{"name", "FILE.xml"}, {"summary", "another one, as `lstopo FILE.xml` describes it"}},
       {{"name", "FILE.toml"}, {"summary", "a machine file"}}};
-  for (const Profile& profile : profiles()) {
+  for (const Profile& profile : profiles())
     all["machines"].push_back({{"name", profile.name}, {"summary", draft_of(profile).cpu_model}});
-  }
   return all;
 }
 
@@ -72,9 +67,8 @@ Json flat_rows(const Json& all) {
   for (const auto& [group, entries] : all.items()) {
     for (const Json& entry : entries) {
       add(group, entry);
-      for (const Json& parameter : entry.value("parameters", Json::array())) {
-        add(fmt::format("parameters of {}", entry["name"].get<std::string>()), parameter);
-      }
+      for (const Json& parameter : entry.value("parameters", Json::array()))
+        add("parameters of " + entry["name"].get<std::string>(), parameter);
     }
   }
   return rows;
@@ -83,13 +77,12 @@ Json flat_rows(const Json& all) {
 Exit act(const Options&, const Output& output) {
   const Json all = catalogue();
   std::string table = "Kernels, and their own keys\n";
-  for (const Json& kernel : all["kernels"]) {
-    table +=
-        fmt::format("{}: {}\n{}", kernel["name"].get<std::string>(),
-                    kernel["summary"].get<std::string>(), parameter_lines(kernel["parameters"]));
+  for (const KernelKind* kernel : kernel_kinds()) {
+    table += fmt::format("{}: {}\n{}", kernel->name, kernel->summary,
+                         parameter_lines(kernel->parameters));
   }
   table += fmt::format("\nKeys of every kernel\n{}\nBarriers\n{}\nLayouts\n{}\nMachines\n{}",
-                       parameter_lines(all["parameters"]), table_of_rows(all["barriers"]),
+                       parameter_lines(common_parameters()), table_of_rows(all["barriers"]),
                        table_of_rows(all["layouts"]), table_of_rows(all["machines"]));
   output.print(table, all, flat_rows(all));
   return Exit::done;

@@ -1,12 +1,9 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "cli/command.hpp"
 #include "hwmodel/load_machine.hpp"
 #include "hwmodel/machine_json.hpp"
 #include "hwmodel/traits.hpp"
-#include "report/text_table.hpp"
 
 namespace heapline::commands::machine {
 
@@ -21,26 +18,20 @@ void add_flags(CLI::App& command, Options& options) {
   add_cpu_flag(command, options.cpu);
 }
 
-// Without the line, if the file cites a source: then a level's values often have one in common.
-std::string_view brief(std::string_view source) {
-  const bool cites = source.find(", ") != std::string_view::npos;
-  return cites ? source.substr(0, source.rfind(':')) : source;
-}
-
 // "hwloc", or "size, line: hwloc; ways: my.toml:3".
 std::string sources_of(const Json& level) {
-  const std::set<std::string> geometry{"size", "entries", "ways", "line", "shared_by"};
   Json fields_by_source;
-  for (const auto& [field, source] : level.at("sources").items()) {
-    if (!geometry.contains(field)) continue;
-    fields_by_source[std::string(brief(source.get<std::string>()))].push_back(field);
+  for (const auto& [field, stored] : level.at("sources").items()) {
+    if (!is_among(field, {"size", "entries", "ways", "line", "shared_by"})) continue;
+    const std::string source = stored;
+    // Without the line, if the file cites a source: then a level's values often have one in common.
+    const bool cites = source.find(", ") != std::string::npos;
+    fields_by_source[cites ? source.substr(0, source.rfind(':')) : source].push_back(field);
   }
   if (fields_by_source.size() == 1) return fields_by_source.begin().key();
-  std::vector<std::string> parts;
-  for (const auto& [source, fields] : fields_by_source.items()) {
-    parts.push_back(
-        fmt::format("{}: {}", fmt::join(fields.get<std::vector<std::string>>(), ", "), source));
-  }
+  Texts parts;
+  for (const auto& [source, fields] : fields_by_source.items())
+    parts.push_back(fmt::format("{}: {}", fmt::join(fields.get<Texts>(), ", "), source));
   return fmt::to_string(fmt::join(parts, "; "));
 }
 
@@ -60,26 +51,26 @@ Json trait_rows(const Machine& machine) {
 std::string machine_table(const Machine& machine, const Json& json) {
   Json caches = Json::array();
   for (const auto& [name, member] : cache_levels) {
-    if (const auto& cache = machine.*member) {
-      const std::uint32_t cores = cache->shared_by.value;
-      caches.push_back({{"cache", name},
-                        {"size", format_size(cache->size.value)},
-                        {"ways", cache->ways.value},
-                        {"sets", cache->sets()},
-                        {"line", format_size(cache->line.value)},
-                        {"cores", cores == 0 ? "all" : std::to_string(cores)},
-                        {"from", sources_of(json.at(std::string(name)))}});
-    }
+    const auto& cache = machine.*member;
+    if (!cache) continue;
+    const std::uint32_t cores = cache->shared_by.value;
+    caches.push_back({{"cache", name},
+                      {"size", format_size(cache->size.value)},
+                      {"ways", cache->ways.value},
+                      {"sets", cache->sets()},
+                      {"line", format_size(cache->line.value)},
+                      {"cores", cores == 0 ? "all" : std::to_string(cores)},
+                      {"from", sources_of(json.at(name))}});
   }
   Json tlbs = Json::array();
   for (const auto& [name, member] : tlb_levels) {
-    if (const auto& tlb = machine.*member) {
-      tlbs.push_back({{"TLB", name},
-                      {"entries", tlb->entries.value},
-                      {"ways", tlb->ways.value},
-                      {"sets", tlb->sets()},
-                      {"from", sources_of(json.at(std::string(name)))}});
-    }
+    const auto& tlb = machine.*member;
+    if (!tlb) continue;
+    tlbs.push_back({{"TLB", name},
+                    {"entries", tlb->entries.value},
+                    {"ways", tlb->ways.value},
+                    {"sets", tlb->sets()},
+                    {"from", sources_of(json.at(name))}});
   }
   std::string text = machine.name;
   if (!machine.cpu_model.empty()) text += ": " + machine.cpu_model;

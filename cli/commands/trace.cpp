@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 #include "cli/command.hpp"
@@ -20,54 +18,35 @@ struct Options {
 
 void add_flags(CLI::App& command, Options& options) {
   command.add_option("FILE", options.trace, "Plain or compressed; - is standard input")->required();
-  command
-      .add_option("--machine", options.machine,
-                  "The model: host, a profile, an hwloc XML file or a machine file")
-      ->capture_default_str();
+  const char* models = "The model: host, a profile, an hwloc XML file or a machine file";
+  command.add_option("--machine", options.machine, models)->capture_default_str();
   command.add_option("--pages", options.pages, "4k or 2m")->capture_default_str();
   command.add_flag("--partial", options.partial, "Accept a trace that ends before its program did");
   add_cpu_flag(command, options.cpu);
 }
 
-std::string totals_table(const sim::TraceTotals& totals) {
-  const double accesses = totals.counts.at(Metric::loads) + totals.counts.at(Metric::stores);
+std::string totals_table(const MetricValues& counts, double accesses) {
   TextTable table;
-  for (const auto& [metric, count] : totals.counts) {
+  for (const auto& [metric, count] : counts) {
     table.next_row();
     table.put("metric", std::string(name_of(metric)));
-    table.put("predicted", fmt::format("{:.0f}", count), Align::right);
+    table.put_number("predicted", fmt::format("{:.0f}", count));
     if (accesses == 0) continue;
-    table.put("per 1000 loads and stores", fmt::format("{:.2f}", 1000 * count / accesses),
-              Align::right);
+    table.put_number("per 1000 loads and stores", fmt::format("{:.2f}", 1000 * count / accesses));
   }
   return table.text();
 }
 
-std::string finding_on(const sim::TraceTotals& totals) {
-  const double accesses = totals.counts.at(Metric::loads) + totals.counts.at(Metric::stores);
+std::string finding_on(const MetricValues& counts, double accesses) {
   Texts misses;
   for (const Metric metric : headline_misses()) {
-    const double count = wording::value_of(totals.counts, metric);
+    const double count = wording::value_of(counts, metric);
     if (count == 0 || accesses == 0) continue;
     misses.push_back(fmt::format("{:.0f} {} ({})", count, spec_of(metric).words,
                                  wording::percent(count / accesses)));
   }
   return fmt::format("In {:.0f} loads and stores, the model gives {}.", accesses,
                      misses.empty() ? "no misses" : wording::listed(misses));
-}
-
-std::vector<std::string> notes_on_trace(const sim::TraceSummary& trace,
-                                        const sim::TraceTotals& totals) {
-  std::vector<std::string> notes;
-  if (trace.cut_short)
-    notes.emplace_back("the trace is truncated, so these are the counts of a part");
-  if (totals.copy_backs > 0) {
-    notes.push_back(
-        fmt::format("requests to copy back (label 4 or c) were skipped, {} in all; as "
-                    "in Dinero IV, they empty no cache",
-                    totals.copy_backs));
-  }
-  return notes;
 }
 
 Exit act(const Options& options, const Output& output) {
@@ -92,19 +71,26 @@ Exit act(const Options& options, const Output& output) {
             {"lines", trace.lines},    {"partial", trace.cut_short},
             {"machine", machine.name}, {"pages", huge ? "2m" : "4k"},
             {"source", "predicted"},   {"straddling", totals.straddling}};
-  for (const auto& [metric, count] : totals.counts) {
-    json["totals"][std::string(name_of(metric))] = static_cast<std::uint64_t>(count);
-  }
+  for (const auto& [metric, count] : totals.counts)
+    json["totals"][name_of(metric)] = static_cast<std::uint64_t>(count);
   const Json row = json;
-  for (const auto& [metric, reason] : totals.absent)
-    json["absent"][std::string(name_of(metric))] = reason;
-  const std::vector<std::string> notes = notes_on_trace(trace, totals);
+  for (const auto& [metric, reason] : totals.absent) json["absent"][name_of(metric)] = reason;
+  Texts notes;
+  if (trace.cut_short)
+    notes.emplace_back("the trace is truncated, so these are the counts of a part");
+  if (totals.copy_backs > 0) {
+    notes.push_back(
+        fmt::format("requests to copy back (label 4 or c) were skipped, {} in all; as in Dinero "
+                    "IV, they empty no cache",
+                    totals.copy_backs));
+  }
   json["notes"] = notes;
 
-  const std::string table =
-      fmt::format("{}\n{}: {} lines of {}, replayed from cold caches on {} with {} pages\n\n{}",
-                  finding_on(totals), input.name(), trace.lines, name_of(trace.format),
-                  machine.name, format_size(page), totals_table(totals));
+  const double accesses = totals.counts.at(Metric::loads) + totals.counts.at(Metric::stores);
+  const std::string table = fmt::format(
+      "{}\n{}: {} lines of {}, replayed from cold caches on {} with {} pages\n\n{}",
+      finding_on(totals.counts, accesses), input.name(), trace.lines, name_of(trace.format),
+      machine.name, format_size(page), totals_table(totals.counts, accesses));
   output.print(table, json, Json::array({row}));
   for (const std::string& note : notes) tell(note);
   return Exit::done;

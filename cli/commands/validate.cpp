@@ -1,4 +1,3 @@
-#include "calibration/published_tables.hpp"
 #include "calibration/scorecard.hpp"
 #include "calibration/validation.hpp"
 #include "cli/runs.hpp"

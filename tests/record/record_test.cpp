@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "driver/digests.hpp"
+#include "driver/run_plan.hpp"
 #include "record/result_folder.hpp"
 #include "record/stored_run.hpp"
 #include "report/outputs.hpp"

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "calibration/model_fit.hpp"
-#include "calibration/published_tables.hpp"
 #include "calibration/scorecard.hpp"
 #include "calibration/suite.hpp"
 #include "calibration/validation.hpp"
