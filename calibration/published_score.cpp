@@ -70,10 +70,9 @@ Json median_target(const Json& cells, Metric metric, std::string_view table, dou
   const auto median_of = [&](const char* field) {
     std::vector<double> errors;
     for (const Json& cell : cells) {
-      if (cell["metric"] == name_of(metric) && (table.empty() || cell["table"] == table) &&
-          cell.contains(field)) {
+      if (cell["metric"] != name_of(metric) || !cell.contains(field)) continue;
+      if (table.empty() || cell["table"] == table)
         errors.push_back(std::abs(cell[field].get<double>()));
-      }
     }
     return errors.empty() ? Json() : Json(median(errors));
   };

@@ -15,8 +15,6 @@
 namespace heapline {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::string digest_of(std::string_view bytes) {
   return fmt::format("{:016x}", XXH64(bytes.data(), bytes.size(), 0));
 }
@@ -35,15 +33,15 @@ Json stamps_of_input_files(const Run& run) {
   Json stamps;
   for (const std::string& file : files) {
     std::error_code ignored;
-    stamps.push_back({fs::file_size(file, ignored),
-                      fs::last_write_time(file, ignored).time_since_epoch().count()});
+    stamps.push_back({std::filesystem::file_size(file, ignored),
+                      std::filesystem::last_write_time(file, ignored).time_since_epoch().count()});
   }
   return stamps;
 }
 
 }  // namespace
 
-std::string digest_of_file(const fs::path& path) {
+std::string digest_of_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string digests;
   std::string block(std::size_t{1} << 16, '\0');

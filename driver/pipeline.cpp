@@ -178,6 +178,7 @@ class StageRunner {
 Completion complete(Run& run, const Stages& stages, std::size_t cpus,
                     const std::function<void(std::size_t)>& changed) {
   std::vector<bool> wanted;
+  wanted.reserve(run.scenarios.size());
   for (const ScenarioRecord& record : run.scenarios)
     wanted.push_back(record.skips.empty() && record.failures.empty());
   Completion completion = Completion::whole;

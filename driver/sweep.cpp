@@ -95,8 +95,7 @@ Texts failures_in_making(const std::vector<Scenario>& scenarios) {
 
 // An expectation that fits nothing is a mistake, unless it is --set that took its scenarios away.
 void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool overridden) {
-  const std::vector<Scenario> written =
-      overridden ? product_of(as_written) : std::vector<Scenario>{};
+  const auto written = overridden ? product_of(as_written) : std::vector<Scenario>{};
   const Baseline written_baseline = baseline_of(as_written);
   for (const ManifestBound& expectation : as_written.expectations) {
     // A bound on a barrier's cost says nothing of a layout's.

@@ -148,16 +148,23 @@ TextTable curve_table(const std::vector<sim::CurvePoint>& whole) {
   return table;
 }
 
+// The body of the costliest kind of method, and the comment that heads it.
+std::pair<std::string, std::string> method_to_list(const std::vector<ListedLine>& listing) {
+  std::map<std::string, double> misses;
+  for (const ListedLine& line : listing) {
+    if (!line.body.starts_with("method")) continue;
+    misses[line.body] += value_of(line.figures.predicted, Metric::l1d_misses) +
+                         value_of(line.figures.predicted, Metric::l1i_misses);
+  }
+  if (misses.empty()) return {};
+  if (misses.size() == 1) return {misses.begin()->first, "; the method, in all its copies"};
+  return {std::ranges::max_element(misses, {}, [](const auto& each) { return each.second; })->first,
+          fmt::format("; the costliest of {} kinds of method", misses.size())};
+}
+
 // The loop, the costliest kind of method, and the runtime's sites.
 void add_listing(Document& document, const Explanation& explanation, const Figures& total) {
-  std::map<std::string, double> misses_of_methods;
-  for (const ListedLine& line : explanation.listing) {
-    if (!line.body.starts_with("method")) continue;
-    misses_of_methods[line.body] += value_of(line.figures.predicted, Metric::l1d_misses) +
-                                    value_of(line.figures.predicted, Metric::l1i_misses);
-  }
-  const auto costliest = std::ranges::max_element(misses_of_methods, {},
-                                                  [](const auto& method) { return method.second; });
+  const auto [costliest, heading] = method_to_list(explanation.listing);
   const Metrics metrics = metrics_to_show(total);
   TextTable table;
   const auto add_row = [&](std::string offset, std::string text) {
@@ -169,15 +176,11 @@ void add_listing(Document& document, const Explanation& explanation, const Figur
   const ListedLine* previous = nullptr;
   for (const ListedLine& line : explanation.listing) {
     const bool is_method = line.body.starts_with("method");
-    if (is_method && line.body != costliest->first) continue;
-    if (is_method && (previous == nullptr || previous->body != line.body)) {
-      const std::size_t kinds = misses_of_methods.size();
-      add_row("", kinds == 1 ? "; the method, in all its copies"
-                             : fmt::format("; the costliest of {} kinds of method", kinds));
-    }
+    if (is_method && line.body != costliest) continue;
+    if (is_method && (previous == nullptr || previous->body != line.body)) add_row("", heading);
     if (line.is_idle && (previous == nullptr || !previous->is_idle)) add_row("", "...");
     previous = &line;
-    left_out += line.is_idle ? 1 : 0;
+    left_out += line.is_idle;
     if (line.is_idle) continue;
     if (line.body == "runtime") add_row("", "; in the runtime");
     if (line.body != "runtime") add_row(fmt::format("{:04x}", line.offset), line.text);
