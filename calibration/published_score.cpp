@@ -12,8 +12,6 @@
 namespace heapline {
 namespace {
 
-using boost::math::statistics::median;
-
 // Below this a published count is the JVM's and the kernel's own noise.
 constexpr double least_scored_count = 0.1;
 
@@ -74,7 +72,7 @@ Json median_target(const Json& cells, Metric metric, std::string_view table, dou
       if (table.empty() || cell["table"] == table)
         errors.push_back(std::abs(cell[field].get<double>()));
     }
-    return errors.empty() ? Json() : Json(median(errors));
+    return errors.empty() ? Json() : Json(boost::math::statistics::median(errors));
   };
   const Json error = median_of("error");
   return {{"target", fmt::format("{}{}{}: median error at most {:.0f}%", table,

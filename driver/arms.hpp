@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "driver/pipeline.hpp"
-#include "support/spelling.hpp"
 
 namespace heapline {
 
