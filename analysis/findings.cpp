@@ -129,7 +129,7 @@ std::string cause_of(const AssessedScenario& own, const Assessment& all) {
   const bool is_in_memory = part == Metric::cache_ns || part == Metric::tlb_ns;
   if (misses_tell && (is_in_memory || !time_matters)) return start + own.sentences[0];
   if (!time_matters) return "";
-  return fmt::format("{}of the predicted {} ns, {} are {}.", start, wording::signed_amount(time),
+  return fmt::format("{}the predicted {} ns includes {} {}.", start, wording::signed_amount(time),
                      wording::signed_amount(change.best(part)), spec_of(part).words);
 }
 

@@ -110,8 +110,7 @@ void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool o
     if (!is_moot && std::ranges::any_of(sweep.scenarios, matches_now)) {
       sweep.expectations.push_back(expectation);
     } else if (std::ranges::any_of(written, matched)) {
-      sweep.notes.push_back(expectation.location.text() +
-                            ": not checked, since --set leaves it no scenario");
+      sweep.notes.push_back(expectation.location.text() + std::string(dropped_mark));
     } else {
       std::string remedy = "make `where` name values that the sweep has";
       if (expectation.minus_baseline)
