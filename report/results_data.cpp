@@ -207,8 +207,11 @@ std::string results_tap(const Assessment& all) {
     std::ranges::for_each(own.failures, comment);
     for (const Expectation& expectation : own.expectations) comment(expectation.text);
   }
-  for (const std::string& note : dropped)
-    text += fmt::format("ok {} # SKIP {}\n", number++, printable(note));
+  for (const std::string& note : dropped) {
+    const std::string where = printable(note.substr(0, note.size() - dropped_mark.size()));
+    text += fmt::format("ok {} # SKIP {}: --set leaves this expectation no scenario\n", number++,
+                        where);
+  }
   return text;
 }
 

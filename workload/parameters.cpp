@@ -9,6 +9,13 @@
 
 namespace heapline {
 
+// Rounded, a limit could be a size that is refused.
+static std::string limit_text(Bytes size) {
+  const std::string rounded = format_size(size);
+  const bool is_exact = rounded.find('.') == std::string::npos && parse_size(rounded, {}) == size;
+  return is_exact ? rounded : fmt::format("{} B", size.count());
+}
+
 std::string to_text(const ParameterValue& value) {
   return std::visit([](const auto& held) { return fmt::to_string(held); }, value);
 }
@@ -27,10 +34,10 @@ std::string ParameterSpec::allowed() const {
     case Kind::count: return fmt::format("a whole number from {} to {}", least, most);
     case Kind::power_of_two: return fmt::format("a power of two from {} to {}", least, most);
     case Kind::size:
-      return fmt::format("a multiple of 8 bytes from {} to {}", exact_size(Bytes{least}),
-                         exact_size(Bytes{most}));
+      return fmt::format("a multiple of 8 bytes from {} to {}", limit_text(Bytes{least}),
+                         limit_text(Bytes{most}));
     case Kind::byte_count:
-      return fmt::format("a size from {} to {}", exact_size(Bytes{least}), exact_size(Bytes{most}));
+      return fmt::format("a size from {} to {}", limit_text(Bytes{least}), limit_text(Bytes{most}));
     case Kind::path: return "a file's path";
     case Kind::choice: break;
   }

@@ -126,7 +126,7 @@ class Expectations(CommandCase):
     def test_one_that_set_took_away_is_a_skip_in_tap(self):
         self.write("m.toml", CUBE + '[[expect]]\nwhere = { size = 64 }\nmetric = "loads"\nbetween = [0, 1]\n')
         tap = self.heapline("run", "m.toml", *SIM, "--set", "size=4", "--format", "tap").stdout
-        self.assertRegex(tap, r"(?s)^1\.\.3\n.*\nok 3 # SKIP m.toml:8: not checked")
+        self.assertRegex(tap, r"(?s)^1\.\.3\n.*\nok 3 # SKIP m.toml:8: --set")
 
     def test_one_whose_scenario_could_not_run_here_does_not_pass(self):
         self.write("m.toml", CUBE + '[[expect]]\nmetric = "loads"\nbetween = [0, 99]\n')
@@ -185,7 +185,7 @@ class NothingIsLost(CommandCase):
 
     def test_a_refusal_gives_a_limit_that_is_accepted(self):
         self.write("m.toml", 'kernel = "byte-array-touch"\n[sweep]\nsize = "2GiB"')
-        limit = self.heapline("run", "m.toml", status=2).stderr.split()[-1]
+        limit = self.heapline("run", "m.toml", status=2).stderr.split()[-2]
         self.assertLess(int(limit), 2 << 30)
         for size, message in (limit, "--shard"), (int(limit) + 1, "can't be"):
             done = self.heapline("run", self.write("m.toml", 'kernel = "byte-array-touch"'), *SIM,

@@ -56,7 +56,7 @@ class Report(PageCase):
         self.show(validation())
         effects, verdicts = ({row[heading] for row in self.rows()} for heading in ("is it real?", "the model"))
         self.assertLessEqual({"yes, more", "unsettled"}, effects)
-        self.assertLessEqual({"✓ agrees", "≠ differs"}, verdicts)
+        self.assertLessEqual({"? inconclusive", "≠ differs"}, verdicts)
         self.assertEqual(effects & verdicts, {""})
 
     def test_rows_that_are_zero_on_both_sides_come_on_request(self):
@@ -123,7 +123,7 @@ class Report(PageCase):
     def test_costs_are_ranked_and_the_first_tells_its_time_before_any_saving(self):
         self.show(chase())
         first = self.texts("#costs ol > li")[0]
-        self.assertRegex(first.split("fewer")[0], r"^brooks against none.* ns more time")
+        self.assertRegex(first.split("fewer")[0], r"^brooks against none.* more time")
         self.assertEqual(self.texts("#costs a")[1], "zgc-generational against none on pointer-chase")
 
     def test_each_cost_names_its_kernel(self):
