@@ -69,8 +69,7 @@ class FiguresTable {
   }
 
   void start(const FiguresRow& row, bool first) {
-    const bool is_new = std::exchange(previous_, row.scenario) != row.scenario;
-    start_row(table, all_, *row.scenario, is_new);
+    start_row(table, all_, *row.scenario, first);
     table.put("part", first ? std::string(wording::words_for(row.part)) : "");
     table.put("site", first ? std::string(row.site) : "");
   }
@@ -106,7 +105,6 @@ class FiguresTable {
   const Assessment& all_;
   std::string (*number_)(double);
   bool are_differences_, with_zeros_;
-  const AssessedScenario* previous_ = nullptr;
 };
 
 }  // namespace

@@ -32,12 +32,16 @@ class ResultsWriter {
     const bool has_effects = std::ranges::any_of(
         differences, [](const FiguresRow& row) { return !row.figures->effects.empty(); });
     const bool is_told = std::ranges::count(all_.findings, all_.model_match) > 0;
-    document_.sentences(
-        {context(),
-         has_effects ? "\"Is it real?\" goes by the hardware alone. \"The model\" says only "
-                       "whether the prediction matches."
-                     : "",
-         is_told ? "" : all_.model_match});
+    Texts below{context(), is_told ? "" : all_.model_match};
+    if (has_effects)
+      below[0] +=
+          " \"Is it real?\" goes by the hardware alone; \"the model\" says only whether the "
+          "prediction matches.";
+    for (const Remark& note : all_.notes) {
+      const bool is_of_all = note.scenarios.size() == all_.scenarios.size();
+      below.push_back(fmt::format("Note: {}.", is_of_all ? note.text : all_.text_of(note)));
+    }
+    document_.sentences(below);
   }
 
   void add_sites() {
@@ -80,14 +84,10 @@ class ResultsWriter {
     document_.table("Collections in the simulated operations", collections);
   }
 
-  void add_remarks() {
-    Texts checks, notes;
+  void add_checks() {
+    Texts checks;
     for (const Remark& check : all_.checks) checks.push_back(all_.text_of(check));
-    for (const Remark& note : all_.notes)
-      notes.push_back(note.scenarios.size() == all_.scenarios.size() ? note.text
-                                                                     : all_.text_of(note));
     document_.list("Check the benchmark", checks);
-    document_.list("Notes", notes);
   }
 
  private:
@@ -174,7 +174,7 @@ std::string results_text(const Assessment& all, const View& view, bool with_caus
   writer.add_overview();
   if (view.sites) writer.add_sites();
   if (view.details) writer.add_details();
-  writer.add_remarks();
+  writer.add_checks();
   if (with_causes || view.details) add_explanations(document, all);
   return document.text();
 }
