@@ -2,7 +2,7 @@ if not get_option('fuzz')
   subdir_done()
 endif
 
-# Each target compiles just the code that it reaches, so that the rest need not be instrumented.
+# Each target instruments just the code that it is meant to reach.
 fuzzed_sources = {
   'counter_reports': [],
   'dumps': [dump_sources, files('../../workload/heap/layout.cpp')],
