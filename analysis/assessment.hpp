@@ -56,7 +56,7 @@ struct Assessment {
   Texts gaps{};  // what a merge found missing or doubled
   Standing standing = Standing::passed;
 
-  // "size=1 barrier=g1: TEXT (and likewise 3 other scenarios)"
+  // "size=1 barrier=g1: TEXT (likewise 3 others)"
   [[nodiscard]] std::string text_of(const Remark& remark) const;
 };
 

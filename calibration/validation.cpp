@@ -91,12 +91,7 @@ Validation plan_validation_against(const std::filesystem::path& stored, const Ma
       throw InputError({stored}, fmt::format("its kernel {} is not built in", excerpt(kernel.name)),
                        "load its plugin with --plugin");
     }
-    Parameters checked = default_parameters(kernel);
-    for (const ParameterSpec& spec : parameters_of(kernel)) {
-      if (const ParameterValue* value = record.scenario.parameters.find(spec.name))
-        checked.set(spec.name, spec.read(to_text(*value), {stored}));
-    }
-    record.scenario.parameters = checked;
+    record.scenario.parameters = checked_parameters(record.scenario, {stored});
     forget_prediction(record);
   }
   run.machines = {model};

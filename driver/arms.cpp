@@ -101,9 +101,10 @@ Stages Arms::stages(const Enough& enough) const {
                                 repeat < native::repeats ? native::repeats : native::most_repeats));
     };
     const auto will_do = [&](const Scenario& scenario, const native::Measurement& so_far) {
+      if (!enough) return true;
       ScenarioRecord trial{scenario};
       add_measurement(trial, so_far);
-      return !enough || enough(trial);
+      return enough(trial);
     };
     return [measurement = native::measure(record.scenario, bench, starting, will_do)](
                ScenarioRecord& each) { add_measurement(each, measurement); };

@@ -48,4 +48,13 @@ const KernelKind* kernel_called(const std::string& name) {
   return &kernel;
 }
 
+Parameters checked_parameters(const Scenario& stored, const Location& where) {
+  Parameters checked = default_parameters(*stored.kernel);
+  for (const ParameterSpec& spec : parameters_of(*stored.kernel)) {
+    if (const ParameterValue* value = stored.parameters.find(spec.name))
+      checked.set(spec.name, spec.read(to_text(*value), where));
+  }
+  return checked;
+}
+
 }  // namespace heapline

@@ -207,4 +207,7 @@ std::string identity_of(const Scenario& scenario, const Words& apart_from = {});
 // A kernel that this program lacks, such as a plugin's, gets a stand-in that has only its name.
 const KernelKind* kernel_called(const std::string& name);
 
+// A stored scenario's values, checked as a manifest's are, with defaults for the keys it lacks.
+Parameters checked_parameters(const Scenario& stored, const Location& where);
+
 }  // namespace heapline

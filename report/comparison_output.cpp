@@ -47,11 +47,11 @@ std::string comparison_text(const RunComparison& comparison, const View& view) {
       table.put("scenario", std::exchange(label, ""));
       table.put("metric", compared.name);
       for (const auto& [side, figure] : {std::pair{"A", &compared.a}, {"B", &compared.b}}) {
-        table.put(side, figure_text(figure->value), Align::right);
-        table.put(fmt::format("{} error", side), reach_text(*figure), Align::right);
+        table.put_number(side, figure_text(figure->value));
+        table.put_number(fmt::format("{} error", side), reach_text(*figure));
       }
-      table.put("change", compared.share ? fmt::format("{:+.1f}%", 100 * *compared.share) : "",
-                Align::right);
+      table.put_number("change",
+                       compared.share ? fmt::format("{:+.1f}%", 100 * *compared.share) : "");
       table.put("verdict", compared.verdict ? std::string(name_of(*compared.verdict)) : "unlike");
       table.put("A from", compared.a.source);
       table.put("B from", compared.b.source);

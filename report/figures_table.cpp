@@ -42,7 +42,7 @@ class FiguresTable {
       start(row, true);
       for (const Metric metric : columns) {
         const auto value = found_in(row.figures->predicted, metric);
-        table.put(name_of(metric), value ? number_(*value) : "", Align::right);
+        table.put_number(name_of(metric), value ? number_(*value) : "");
         table.put_beside(name_of(metric), share_text(row.figures->predicted_shares, metric, value));
       }
     }
@@ -81,9 +81,9 @@ class FiguresTable {
     const auto effect = found_in(figures.effects, metric);
     const auto verdict = found_in(figures.verdicts, metric);
     table.put("metric", std::string(name_of(metric)));
-    table.put("predicted", predicted ? number_(*predicted) : "", Align::right);
+    table.put_number("predicted", predicted ? number_(*predicted) : "");
     table.put_beside("predicted", share_text(figures.predicted_shares, metric, predicted));
-    table.put("measured", measured ? number_(measured->value) : "", Align::right);
+    table.put_number("measured", measured ? number_(measured->value) : "");
     table.put_beside("measured",
                      measured ? share_text(figures.measured_shares, metric, measured->value) : "");
     // Another tool's is at its own level of confidence, or only its rounding.
@@ -91,8 +91,8 @@ class FiguresTable {
     for (const char* column : {interval, "source", "is it real?", "the model", "but"})
       table.put(column, "");
     if (!measured) return;
-    table.put(interval, fmt::format("{} to {}", number_(measured->low), number_(measured->high)),
-              Align::right);
+    table.put_number(interval,
+                     fmt::format("{} to {}", number_(measured->low), number_(measured->high)));
     if (all_.run->provenance.sources.size() > 1 || all_.run->is_imported())
       table.put("source", measured->source);
     if (effect) table.put("is it real?", std::string(answer_for(*effect)));

@@ -26,12 +26,7 @@ std::optional<Scenario> scenario_with_objects(const Scenario& stored) {
       stored.parameters.find("file") != nullptr) {
     return std::nullopt;
   }
-  Scenario scenario{&kernel, default_parameters(kernel)};
-  for (const ParameterSpec& spec : parameters_of(kernel)) {
-    if (const ParameterValue* value = stored.parameters.find(spec.name))
-      scenario.parameters.set(spec.name, spec.read(to_text(*value), {}));
-  }
-  return scenario;
+  return Scenario{&kernel, checked_parameters(stored, {})};
 }
 
 Json shape_of(const Scenario& scenario) {

@@ -16,8 +16,6 @@ void add_explanations(Document& document, const Assessment& all);
 
 // The record, and beside it what the assessment made of that: what results.json holds.
 Json results_json(const Assessment& all);
-Json scenario_json(const AssessedScenario& own, const Assessment& all);
-Json to_json(const Figures& figures);
 
 // For CSV, from results_json: a row for each scenario.
 Json scenario_rows(const Json& results);

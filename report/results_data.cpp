@@ -115,8 +115,6 @@ std::string tap_text(const std::string& text) {
   return boost::replace_all_copy(printable(text), "#", "\\#");
 }
 
-}  // namespace
-
 Json to_json(const Figures& figures) {
   Json json{{"predicted", by_name(figures.predicted, std::identity{})},
             {"measured", by_name(figures.measured, measured_json)}};
@@ -157,6 +155,8 @@ Json scenario_json(const AssessedScenario& own, const Assessment& all) {
   if (!added.empty()) json[assessed_key] = added;
   return json;
 }
+
+}  // namespace
 
 Json results_json(const Assessment& all) {
   Json json{{"format", nullptr}, {"findings", all.findings}};

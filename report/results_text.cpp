@@ -69,13 +69,13 @@ class ResultsWriter {
       for (bool first = true; const auto& [path, rate] : own.record->simulated->slow_paths) {
         start_row(slow_paths, all_, own, std::exchange(first, false));
         slow_paths.put("path", path);
-        slow_paths.put("times in 1000 operations", wording::amount(1000 * rate), Align::right);
+        slow_paths.put_number("times in 1000 operations", wording::amount(1000 * rate));
       }
       const CollectionCounts& counts = own.record->simulated->collections;
       if (counts == CollectionCounts{}) continue;
       start_row(collections, all_, own);
-      collections.put("young", fmt::to_string(counts.young), Align::right);
-      collections.put("full", fmt::to_string(counts.full), Align::right);
+      collections.put_number("young", fmt::to_string(counts.young));
+      collections.put_number("full", fmt::to_string(counts.full));
     }
     document_.table("Where the predicted time goes", time);
     document_.table("Slow paths taken, predicted", slow_paths);
@@ -156,7 +156,7 @@ class ResultsWriter {
     if (!predicted.contains(Metric::instruction_ns)) return;
     start_row(table, all_, own);
     for (const Metric part : time_metrics)
-      table.put(name_of(part), wording::amount(wording::value_of(predicted, part)), Align::right);
+      table.put_number(name_of(part), wording::amount(wording::value_of(predicted, part)));
   }
 
   const Assessment& all_;
