@@ -36,6 +36,16 @@ std::vector<Metric> like_with_like(const Figures& figures, const ScenarioRecord&
   return metrics;
 }
 
+// How far each draw of page frames takes the figures from the prediction.
+ByDraw movements_in(const ScenarioRecord& record) {
+  ByDraw movements = record.simulated ? record.simulated->by_draw : ByDraw{};
+  for (auto& [metric, values] : movements) {
+    for (double& value : values)
+      value -= wording::value_of(record.parts[record.generated_code()].total.predicted, metric);
+  }
+  return movements;
+}
+
 AssessedScenario assess_alone(const ScenarioRecord& record) {
   AssessedScenario own;
   own.record = &record;
@@ -66,8 +76,9 @@ AssessedScenario assess_alone(const ScenarioRecord& record) {
     for (const auto& [site, observed] : record.parts[part].sites)
       own[part].sites[site] = figures_in(observed);
     if (!did_other_work && !record.lacked_its_pages())
-      add_verdicts(total, total, like_with_like(total, record));
+      add_verdicts(total, like_with_like(total, record));
   }
+  add_ranges(own[record.generated_code()].total, movements_in(record));
   return own;
 }
 
@@ -91,6 +102,20 @@ void note_mix_of_collections(AssessedScenario& result, const ScenarioRecord& bas
                        own.young, own.full, base.young, base.full));
 }
 
+void set_apart(AssessedScenario& own, const AssessedScenario& baseline) {
+  const Figures& total = own.main().total;
+  for (const Aside& aside : own.record->asides) {
+    const AssessedScenario& listed = aside.kind == AsideKind::wide_references ? baseline : own;
+    const MetricValues& predicted = listed.main().total.predicted;
+    Figures change = aside.kind == AsideKind::moving_objects
+                         ? predicted_difference(aside.twin, predicted)
+                         : predicted_difference(predicted, aside.twin);
+    for (const auto& [metric, paired] : aside.paired)
+      add_difference(change, metric, paired, total.verdicts.contains(metric));
+    if (!change.empty()) own.apart[aside.kind] = std::move(change);
+  }
+}
+
 void subtract_baselines(std::vector<AssessedScenario>& scenarios, const Baseline& baseline) {
   std::map<std::string, std::size_t> baselines;
   for (std::size_t i = 0; i < scenarios.size(); ++i) {
@@ -103,8 +128,13 @@ void subtract_baselines(std::vector<AssessedScenario>& scenarios, const Baseline
     AssessedScenario& base = scenarios[own.baseline.emplace(found->second)];
     base.is_baseline = true;
     const bool are_sound = !own.record->lacked_its_pages() && !base.record->lacked_its_pages();
-    for (const Part part : operation_parts)
-      own[part].minus_baseline = difference_of(own[part].total, base[part].total, are_sound);
+    for (const Part part : operation_parts) {
+      own[part].minus_baseline = difference_of(own[part].total, base[part].total,
+                                               own.record->parts[part].paired, are_sound);
+    }
+    add_ranges(own[own.record->generated_code()].minus_baseline, movements_in(*own.record),
+               movements_in(*base.record));
+    set_apart(own, base);
     note_mix_of_collections(own, *base.record);
   }
 }
@@ -183,6 +213,11 @@ Assessment assess(Run run) {
   for (const ScenarioRecord& record : kept->scenarios)
     all.scenarios.emplace_back(assess_alone(record)).label = all.labels.of(record.scenario);
   subtract_baselines(all.scenarios, kept->provenance.baseline);
+  for (const AssessedScenario& own : all.scenarios) {
+    if (!own.is_baseline) continue;
+    all.baseline_name = variant_name(own.scenario(), kept->provenance.baseline);
+    all.baseline_settings = baseline_text(own.scenario(), kept->provenance.baseline);
+  }
   for (AssessedScenario& own : all.scenarios) {
     apply_gates(own, all);
     if (own.record->explanation) own.sentences = sentences_on(own, all);

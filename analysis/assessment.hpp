@@ -18,6 +18,7 @@ struct AssessedScenario : PerPart<Breakdown> {
   // The record's, and then those that follow from its figures.
   Texts skips, failures, notes, sentences;
   std::vector<Expectation> expectations;  // each with its outcome
+  std::map<AsideKind, Figures> apart;     // differences that are not its barrier's cost
 
   [[nodiscard]] const Scenario& scenario() const { return record->scenario; }
   [[nodiscard]] const Breakdown& main() const { return (*this)[record->main_part()]; }
@@ -47,6 +48,8 @@ struct Assessment {
   std::shared_ptr<const Run> run;
   Labels labels;
   std::vector<AssessedScenario> scenarios{};
+
+  std::string baseline_name{}, baseline_settings{};  // "none" and "barrier=none", if one serves
 
   Texts findings{};           // the answer
   std::vector<Cost> costs{};  // the costliest first

@@ -71,8 +71,11 @@ std::string measurement_clause(const Figures& figures, Metric headline) {
                         show(figures.predicted.at(metric)));
   }
   text += fmt::format(" ({} to {})", show(measured->low), show(measured->high));
-  if (effect)
+  if (figures.depends_on_form.contains(metric)) {
+    text += ", but the sign depends on the code's form";
+  } else if (effect) {
     text += fmt::format(", so the difference is {}", is_real(*effect) ? "real" : name_of(*effect));
+  }
   constexpr std::array matches{"the model agrees", "the model differs",
                                "that is too coarse to judge the model"};
   return verdict ? fmt::format("{}, and {}", text, matches.at(static_cast<std::size_t>(*verdict)))
@@ -108,34 +111,42 @@ struct Explained {
 // A scenario against its baseline.
 class Contrast {
  public:
-  Contrast(const AssessedScenario& own, const AssessedScenario& baseline, std::string_view key)
+  Contrast(const AssessedScenario& own, const AssessedScenario& baseline, const Baseline& keys)
       : extra_(own.main().minus_baseline),
         own_(own, own.record->main_part()),
         base_(baseline, baseline.record->main_part()),
-        name_(value_text(own.scenario(), key)),
-        base_name_(value_text(baseline.scenario(), key)) {}
+        name_(variant_name(own.scenario(), keys)),
+        base_name_(variant_name(baseline.scenario(), keys)) {}
 
   void add_to(Texts& sentences) const {
     const std::optional<Metric> metric = leading_metric(extra_.predicted);
-    const std::string answer =
-        metric ? fmt::format("{} an operation than {}: {}",
-                             more_or_fewer(extra_.predicted.at(*metric), *metric), base_name_,
-                             cause(*metric))
-               : "the same misses as " + base_name_;
-    sentences.push_back(
-        fmt::format("The model gives {} {}{}.", name_, answer,
-                    measurement_clause(extra_, metric.value_or(Metric::l1d_misses))));
     Texts others;
     const auto mention = [&](Metric other) {
       const double difference = value_of(extra_.predicted, other);
       if (other != metric && std::abs(difference) >= worth_a_mention)
-        others.push_back(more_or_fewer(difference, other));
+        others.push_back(more_or_fewer(difference, other,
+                                       other == Metric::ns
+                                           ? wording::found_in(extra_.predicted_shares, other)
+                                           : std::nullopt));
     };
+    // The same misses must not read as no change.
+    if (!metric) mention(Metric::ns);
     std::ranges::for_each(
-        std::array{Metric::instructions, Metric::loads, Metric::stores, Metric::fences}, mention);
+        std::array{Metric::fences, Metric::instructions, Metric::loads, Metric::stores}, mention);
     std::ranges::for_each(headline_misses(), mention);
-    if (!others.empty())
-      sentences.push_back(fmt::format("It {}has {}.", metric ? "also " : "", listed(others)));
+    std::string answer = "the same misses as " + base_name_;
+    if (metric) {
+      answer = fmt::format("{} an operation than {}: {}",
+                           more_or_fewer(extra_.predicted.at(*metric), *metric), base_name_,
+                           cause(*metric));
+    } else if (!others.empty()) {
+      answer = fmt::format("{} than {}, with the same misses", listed(others), base_name_);
+    }
+    sentences.push_back(
+        fmt::format("The model gives {} {}{}.", name_, answer,
+                    measurement_clause(extra_, metric.value_or(Metric::l1d_misses))));
+    if (metric && !others.empty())
+      sentences.push_back(fmt::format("It also has {}.", listed(others)));
     if (extra_.predicted.contains(Metric::ns)) {
       sentences.push_back(fmt::format("The difference in predicted time is {} ns{}.",
                                       signed_amount(extra_.predicted.at(Metric::ns)),
@@ -226,6 +237,7 @@ class Portrait {
         summary(record_.is_cycle() ? "The cycle's work on the methods makes" : "An operation makes",
                 main_));
     add_classes(main_, sentences);
+    add_prefetchers(sentences);
     if (const auto& use = main_.causes.line_use; use && use->fetched >= negligible) {
       sentences.push_back(fmt::format(
           "Of each line that misses the L1, {:.1f} bytes of {} are used while it stays.",
@@ -337,6 +349,21 @@ class Portrait {
                        format_size(level.size), format_size(enough->size));
   }
 
+  // The miss-ratio curve knows no prefetcher, and would otherwise seem to contradict the misses.
+  void add_prefetchers(Texts& sentences) const {
+    const double fetched = main_.total(Metric::l1d_prefetches);
+    const auto& curve = main_.causes.data_curve;
+    const auto at_l1 = std::ranges::find(curve, machine_.l1d->size.value, &sim::CurvePoint::size);
+    const double misses = main_.total(Metric::l1d_misses);
+    if (at_l1 == curve.end() || std::min(fetched, at_l1->misses - misses) <
+                                    std::max(worth_a_mention, notable_share * misses))
+      return;
+    sentences.push_back(fmt::format(
+        "Prefetchers bring {} lines into the L1 in an operation. That is why it misses only {} "
+        "times, where the miss-ratio curve, which has no prefetcher, reads {}.",
+        amount(fetched), amount(misses), amount(at_l1->misses)));
+  }
+
   void add_pages(Texts& sentences) const {
     if (main_.total(Metric::dtlb_misses) < worth_a_mention || !machine_.dtlb) return;
     const Bytes page =
@@ -402,8 +429,7 @@ Texts sentences_on(const AssessedScenario& own, const Assessment& all) {
   add_each("Failed", own.failures);
   if (has_causes(*own.record)) {
     if (own.baseline && has_causes(*all.scenarios[*own.baseline].record))
-      Contrast(own, all.scenarios[*own.baseline], all.run->provenance.baseline.key)
-          .add_to(sentences);
+      Contrast(own, all.scenarios[*own.baseline], all.run->provenance.baseline).add_to(sentences);
     Portrait(own, machine).add_to(sentences);
   } else if (own.record->simulated) {
     add_each("The search for causes failed", {explanation.why_no_causes});

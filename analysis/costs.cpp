@@ -5,6 +5,7 @@
 
 #include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
+#include "support/text.hpp"
 
 namespace heapline {
 namespace {
@@ -14,7 +15,8 @@ using wording::listed;
 
 // A count that changes by less than this share is not worth a clause, however large it is.
 constexpr double least_share_named = 0.01;
-constexpr std::size_t most_misses_named = 3, most_real_named = 3, most_ranked = 5;
+constexpr std::size_t most_misses_named = 3, most_real_named = 3, most_ranked = 5,
+                      most_places_named = 3;
 
 // One arm's difference in one metric, in one part of one scenario.
 struct Change {
@@ -44,6 +46,7 @@ struct Change {
     return fmt::format("up to {} {} time ({} ns)", wording::percent(std::abs(size())),
                        value < 0 ? "less" : "more", wording::signed_amount(value));
   }
+  [[nodiscard]] const Figures& figures() const { return (*scenario)[part].minus_baseline; }
   [[nodiscard]] std::string in_part() const {
     return part == Part::mutator ? "" : fmt::format(" in the {}", wording::words_for(part));
   }
@@ -90,19 +93,28 @@ Changes leading_changes(const Changes& changes, std::size_t most_others) {
   return leading;
 }
 
+Texts at_most(Texts places) {
+  if (places.size() <= most_places_named) return places;
+  const std::size_t rest = places.size() - most_places_named + 1;
+  places.resize(most_places_named);
+  places.back() = "in " + wording::counted(rest, "other scenario");
+  return places;
+}
+
 struct CostWriter {
   const Labels& labels;
   const Baseline& baseline;
+  std::string_view baseline_name, baseline_settings;
 
   // "g1", or "g1 on tree-fragger" where kernels are mixed.
   [[nodiscard]] std::string name_of(const AssessedScenario& own) const {
-    const std::string value = value_text(own.scenario(), baseline.key);
+    const std::string value = variant_name(own.scenario(), baseline);
     return labels.mixes_kernels() ? fmt::format("{} on {}", value, own.scenario().kernel->name)
                                   : value;
   }
 
   [[nodiscard]] std::string place_of(const Change& change) const {
-    const std::string settings = labels.apart_from(baseline.key, change.scenario->scenario());
+    const std::string settings = labels.apart_from(baseline.keys(), change.scenario->scenario());
     return change.in_part() + (settings.empty() ? "" : " at " + settings);
   }
 
@@ -125,8 +137,8 @@ struct CostWriter {
     Texts phrases;
     for (const auto& [where, clauses] : places) phrases.push_back(listed(clauses) + where);
     if (phrases.empty()) phrases.emplace_back("much the same misses and instructions");
-    return fmt::format("Against {}={}, the model predicts that {} with {} takes {}.", baseline.key,
-                       baseline.value,
+    return fmt::format("Against {}, the model predicts that {} with {} takes {}.",
+                       baseline_settings,
                        changes.front().part == Part::mutator ? "an operation" : "a whole cycle",
                        name_of(*changes.front().scenario), fmt::join(phrases, "; "));
   }
@@ -161,6 +173,73 @@ struct CostWriter {
         unconfirmed.empty() ? "" : "; it has not confirmed the change in ", listed(unconfirmed));
   }
 
+  // Of the first kind of miss that the model expects to change: where the hardware shows it too.
+  [[nodiscard]] std::string confirmation(const Variant& variant) const {
+    std::optional<Change> first;
+    Changes confirmed;
+    Texts unconfirmed;
+    for (const Change& expected : variant.predicted) {
+      const bool was_measured = expected.figures().effects.contains(expected.metric);
+      if (expected.matters() && was_measured && spec_of(expected.metric).kind == MetricKind::miss &&
+          (!first || expected.metric < first->metric))
+        first = expected;
+    }
+    for (const Change& seen : variant.measured) {
+      if (!first || seen.metric != first->metric) continue;
+      const double expected = wording::value_of(seen.figures().predicted, seen.metric);
+      if (seen.matters() && seen.value * first->value > 0) {
+        confirmed.push_back(seen);
+      } else if (expected * first->value > 0 && std::abs(expected) >= spec_of(seen.metric).floor) {
+        unconfirmed.emplace_back(trimmed(place_of(seen)));
+      }
+    }
+    if (confirmed.empty()) return "";
+    Texts places;
+    for (const Change& seen : confirmed) {
+      const Measured& measured = seen.figures().measured.at(seen.metric);
+      places.push_back(fmt::format("{} ({} to {}){}", wording::signed_amount(seen.value),
+                                   wording::signed_amount(measured.low),
+                                   wording::signed_amount(measured.high), place_of(seen)));
+    }
+    return fmt::format(
+        "Hardware confirms that {} {} {}: {}{}.", name_of(*first->scenario),
+        first->value > 0 ? "costs" : "saves", spec_of(first->metric).words, listed(at_most(places)),
+        unconfirmed.empty()
+            ? ""
+            : fmt::format("; but not {}", fmt::join(at_most(unconfirmed), ", nor ")));
+  }
+
+  [[nodiscard]] std::string form_dependence(const Changes& measured) const {
+    Texts places;
+    for (const Change& change : measured) {
+      const auto span = found_in(change.figures().depends_on_form, change.metric);
+      if (!span) continue;
+      places.push_back(fmt::format("from {} to {} ns for {}{}", wording::signed_amount(span->low),
+                                   wording::signed_amount(span->high), name_of(*change.scenario),
+                                   place_of(change)));
+    }
+    if (places.empty()) return "";
+    return fmt::format(
+        "Whether time is lost or gained depends on how the code happens to be laid out, so that is "
+        "no cost: {}.",
+        listed(at_most(places)));
+  }
+
+  [[nodiscard]] std::string frame_dependence(const Changes& predicted) const {
+    for (const Change& change : predicted) {
+      const auto range = found_in(change.figures().predicted_ranges, change.metric);
+      const double floor = spec_of(change.metric).floor;
+      if (change.is_time() || !range || range->low > -floor / 2 || range->high < floor / 2)
+        continue;
+      return fmt::format(
+          "Where pages land in memory decides the sign of the predicted change in {} for {}{}: it "
+          "ranges from {} to {}.",
+          spec_of(change.metric).words, name_of(*change.scenario), place_of(change),
+          wording::signed_amount(range->low), wording::signed_amount(range->high));
+    }
+    return "";
+  }
+
   [[nodiscard]] std::string ranking(const std::vector<Variant>& variants) const {
     Texts ranks;
     for (const Variant& variant : variants) {
@@ -177,8 +256,9 @@ struct CostWriter {
     const Change& first = *variants.front().largest;
     return fmt::format(
         "From the costliest {} down, by its largest change in {} {} against {}: {}{}.",
-        baseline.key, first.effect ? "measured" : "predicted", wording::subject_of(first.metric),
-        baseline.value, fmt::join(ranks, ", "),
+        baseline.others.empty() ? baseline.key : "scenario",
+        first.effect ? "measured" : "predicted", wording::subject_of(first.metric), baseline_name,
+        fmt::join(ranks, ", "),
         rest == 0 ? "" : fmt::format("; next to none for {}", wording::counted(rest, "other")));
   }
 };
@@ -205,7 +285,8 @@ void rank(std::vector<Variant>& variants, const Variant& whole) {
 }  // namespace
 
 Texts rank_costs(Assessment& all) {
-  const CostWriter writer{all.labels, all.run->provenance.baseline};
+  const CostWriter writer{all.labels, all.run->provenance.baseline, all.baseline_name,
+                          all.baseline_settings};
   Variant whole;
   std::vector<Variant> variants;
   std::map<std::string, std::size_t> places;
@@ -226,15 +307,20 @@ Texts rank_costs(Assessment& all) {
     if (-variant.rank() > std::abs(leading->rank())) leading = &variant;
     const AssessedScenario& own = *variant.largest->scenario;
     all.costs.push_back(
-        {fmt::format("{} against {} on {}", value_text(own.scenario(), writer.baseline.key),
-                     writer.baseline.value, own.scenario().kernel->name),
-         {writer.predicted(variant.predicted), writer.measured(variant.measured, variant)},
+        {fmt::format("{} against {} on {}", variant_name(own.scenario(), writer.baseline),
+                     all.baseline_name, own.scenario().kernel->name),
+         {writer.predicted(variant.predicted), writer.confirmation(variant),
+          writer.measured(variant.measured, variant), writer.form_dependence(variant.measured)},
          static_cast<std::size_t>(&own - all.scenarios.data())});
     std::erase(all.costs.back().sentences, "");
   }
   all.spotlight = leading->largest->scenario - all.scenarios.data();
-  return {writer.ranking(variants), writer.predicted(leading->predicted),
-          writer.measured(whole.measured, *leading)};
+  return {writer.ranking(variants),
+          writer.predicted(leading->predicted),
+          writer.frame_dependence(whole.predicted),
+          writer.confirmation(*leading),
+          writer.measured(whole.measured, *leading),
+          writer.form_dependence(whole.measured)};
 }
 
 }  // namespace heapline

@@ -7,6 +7,22 @@
 #include "analysis/wording.hpp"
 
 namespace heapline {
+namespace {
+
+void add_measured(Figures& change, Metric metric, const Measured& difference, double reference,
+                  bool is_judged) {
+  const double floor = floor_of(metric, reference);
+  change.measured[metric] = difference;
+  change.effects[metric] = effect_of(difference, floor);
+  // A share of a count that is mostly noise would be noise too.
+  if (reference >= std::max(floor, wording::negligible))
+    change.measured_shares[metric] = difference.value / reference;
+  if (!is_judged || !change.predicted.contains(metric)) return;
+  change.tolerances[metric] = tolerance_of(difference, tolerance_of_a_difference, floor);
+  change.verdicts[metric] = judge(change.predicted[metric], difference, change.tolerances[metric]);
+}
+
+}  // namespace
 
 double Figures::best(Metric metric) const {
   if (predicted.contains(metric)) return predicted.at(metric);
@@ -24,12 +40,19 @@ bool Figures::is_zero(Metric metric) const {
   return std::abs(wording::value_of(predicted, metric)) < wording::negligible &&
          (!measured.contains(metric) || is_near_zero(metric)) &&
          wording::found_in(verdicts, metric) != Verdict::differs &&
+         !depends_on_form.contains(metric) &&
          !is_real(wording::found_in(effects, metric).value_or(Effect::negligible));
 }
 
 double Figures::gap_in(Metric metric) const {
   return std::abs(predicted.at(metric) - measured.at(metric).value) /
          std::max(tolerances.at(metric), wording::negligible);
+}
+
+std::string Figures::answer_for(Metric metric) const {
+  const Effect effect = effects.at(metric);
+  if (depends_on_form.contains(metric)) return "depends on form";
+  return std::string(is_real(effect) ? "yes, " : "").append(name_of(effect));
 }
 
 Metric Figures::as_measured(Metric metric) const {
@@ -63,40 +86,66 @@ Figures figures_of(const Observed& observed) {
   return figures;
 }
 
-void add_verdicts(Figures& figures, const Figures& whole, const std::vector<Metric>& metrics) {
+void add_verdicts(Figures& figures, const std::vector<Metric>& metrics) {
   for (const Metric metric : metrics) {
     if (!figures.predicted.contains(metric) || !figures.measured.contains(metric)) continue;
     const Measured& measured = figures.measured.at(metric);
     const double tolerance = figures.tolerances[metric] =
-        tolerance_of(measured, spec_of(metric).kind == MetricKind::time ? 0 : whole.accesses());
+        tolerance_of(measured, usual_tolerance, floor_of(metric, measured.value));
     figures.verdicts[metric] = judge(figures.predicted.at(metric), measured, tolerance);
   }
 }
 
-Figures difference_of(const Figures& own, const Figures& baseline, bool with_measurements) {
+void add_ranges(Figures& figures, const ByDraw& own_movements, const ByDraw& baseline) {
+  ByDraw movements = own_movements;
+  for (const auto& [metric, subtracted] : baseline) {
+    movements[metric].resize(subtracted.size());
+    std::ranges::transform(movements[metric], subtracted, movements[metric].begin(), std::minus{});
+  }
+  for (const auto& [metric, moved] : movements) {
+    const std::optional<double> value = wording::found_in(figures.predicted, metric);
+    const auto [down, up] = std::ranges::minmax(moved);
+    if (!value || up - down < wording::negligible) continue;
+    figures.predicted_ranges[metric] = {*value + std::min(down, 0.0), *value + std::max(up, 0.0)};
+  }
+}
+
+Figures predicted_difference(const MetricValues& own, const MetricValues& reference) {
   Figures change;
-  for (const auto& [metric, value] : own.predicted) {
-    const std::optional<double> base = wording::found_in(baseline.predicted, metric);
+  for (const auto& [metric, value] : own) {
+    const std::optional<double> base = wording::found_in(reference, metric);
     if (!base) continue;
     change.predicted[metric] = value - *base;
     if (*base >= wording::negligible) change.predicted_shares[metric] = value / *base - 1;
   }
+  return change;
+}
+
+void add_difference(Figures& change, Metric metric, const Paired& paired, bool is_judged) {
+  add_measured(change, metric, {paired.interval(), paired.source}, paired.reference, is_judged);
+  if (paired.best_form.empty()) return;
+  const Interval best = signed_interval_of(paired.best_form, 0);
+  const Interval worst = signed_interval_of(paired.worst_form, 0);
+  const double floor = floor_of(metric, paired.reference);
+  if (best.high >= 0 || worst.low <= 0 || std::min(-best.value, worst.value) < floor) return;
+  change.depends_on_form[metric] = {best.value, worst.value};
+  if (is_real(change.effects[metric])) change.effects[metric] = Effect::unsettled;
+}
+
+Figures difference_of(const Figures& own, const Figures& baseline, const PairedFigures& paired,
+                      bool with_measurements) {
+  Figures change = predicted_difference(own.predicted, baseline.predicted);
   if (!with_measurements) return change;
-  std::vector<Metric> judged;
   for (const auto& [metric, value] : own.measured) {
     const std::optional<Measured> base = wording::found_in(baseline.measured, metric);
-    if (!base || base->source != value.source) continue;
-    const MetricSpec& spec = spec_of(metric);
-    const bool is_time = spec.kind == MetricKind::time;
-    change.measured[metric] = {value - *base, value.source};
-    change.effects[metric] = effect_of(value - *base, spec.floor * (is_time ? base->value : 1));
-    // A share of a count that is mostly noise would be noise too.
-    if (base->value >= (is_time ? wording::negligible : spec.floor))
-      change.measured_shares[metric] = value.value / base->value - 1;
-    if (own.verdicts.contains(metric) && baseline.verdicts.contains(metric))
-      judged.push_back(metric);
+    if (!base) continue;
+    const bool is_judged = own.verdicts.contains(metric) && baseline.verdicts.contains(metric);
+    if (paired.contains(metric)) {
+      add_difference(change, metric, paired.at(metric), is_judged);
+    } else if (base->source == value.source) {
+      add_measured(change, metric, {value - *base, value.source}, base->value, is_judged);
+    }
   }
-  add_verdicts(change, own, judged);
   return change;
 }
 

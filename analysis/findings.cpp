@@ -176,6 +176,7 @@ void add_findings(Assessment& all) {
       answer.push_back(predicted.empty() ? range_finding(all, part, true) : predicted);
     }
   }
+  std::ranges::copy(aside_findings(all), std::back_inserter(answer));
   if (!all.scenarios.empty()) answer.push_back(cause_of(all.scenarios[all.spotlight], all));
   // Kernels are mixed to try the model, so its match is then what was asked.
   if (all.labels.mixes_kernels()) {

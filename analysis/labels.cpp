@@ -38,6 +38,17 @@ std::string settings_text(const Scenario& scenario, const Texts& keys) {
   return settings_text(spelt, keys);
 }
 
+std::string baseline_text(const Scenario& baseline_scenario, const Baseline& baseline) {
+  const Words keys = baseline.keys();
+  return settings_text(baseline_scenario, Texts(keys.begin(), keys.end()));
+}
+
+std::string variant_name(const Scenario& scenario, const Baseline& baseline) {
+  const bool goes_by_name = baseline.key == "barrier" || baseline.key == "layout";
+  return goes_by_name && baseline.others.empty() ? value_text(scenario, baseline.key)
+                                                 : baseline_text(scenario, baseline);
+}
+
 Texts varying_keys(const std::vector<const Parameters*>& all) {
   Texts keys;
   std::map<std::string, std::pair<ParameterValue, std::size_t>>
@@ -91,10 +102,10 @@ std::string Labels::name_of(const Scenario& scenario) const {
   return with_kernel(scenario, settings_text(scenario.parameters, keys_of(scenario)));
 }
 
-std::string Labels::apart_from(std::string_view key, const Scenario& scenario) const {
-  Texts keys = keys_of(scenario);
-  std::erase(keys, key);
-  return settings_text(scenario, keys);
+std::string Labels::apart_from(const Words& keys, const Scenario& scenario) const {
+  Texts others = keys_of(scenario);
+  for (const std::string_view key : keys) std::erase(others, key);
+  return settings_text(scenario, others);
 }
 
 }  // namespace heapline

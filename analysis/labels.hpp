@@ -18,8 +18,8 @@ class Labels {
   [[nodiscard]] std::string of(const Scenario& scenario) const;
   // The same with sizes in bytes, as the names of tests have them.
   [[nodiscard]] std::string name_of(const Scenario& scenario) const;
-  // Without the kernel and one key. It may be empty.
-  [[nodiscard]] std::string apart_from(std::string_view key, const Scenario& scenario) const;
+  // Without the kernel and some keys. It may be empty.
+  [[nodiscard]] std::string apart_from(const Words& keys, const Scenario& scenario) const;
 
  private:
   [[nodiscard]] Texts keys_of(const Scenario& scenario) const;
@@ -29,6 +29,10 @@ class Labels {
   bool mixes_kernels_ = false;
 };
 
+// What sets a scenario against its baseline: "g1", "size=16" or "barrier=zgc layout=wide".
+std::string variant_name(const Scenario& scenario, const Baseline& baseline);
+// The baseline's keys and values: "barrier=none".
+std::string baseline_text(const Scenario& baseline_scenario, const Baseline& baseline);
 // "4MiB" for a size, as --set takes it. Empty if the scenario lacks the key.
 std::string value_text(const Scenario& scenario, std::string_view key);
 // "bytes=4MiB barrier=brooks"

@@ -93,14 +93,12 @@ class Comparer {
     const auto own = arms_of(a), other = arms_of(b);
     const bool shares_an_arm =
         (!own[0].empty() && !other[0].empty()) || (!own[1].empty() && !other[1].empty());
-    const double accesses =
-        std::max(a.scenario->main().total.accesses(), b.scenario->main().total.accesses());
     ComparedPair pair{params_of_both(a, b), {}, {}};
     for (const auto& [i, j] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}}) {
       if (i != j && both_are_ours() && shares_an_arm) continue;
       const bool is_owed = i == j && shares_an_arm && a_.is_imported() == b_.is_imported();
       const std::size_t before = pair.metrics.size();
-      add_metrics(pair, own[i], other[j], accesses, is_owed);
+      add_metrics(pair, own[i], other[j], is_owed);
       if (i == j && pair.metrics.size() > before) note_machines(a, b, i == 0);
     }
     if (!pair.metrics.empty()) return result_.pairs.push_back(std::move(pair));
@@ -109,13 +107,12 @@ class Comparer {
   }
 
   // What B owes, it must have like A's.
-  void add_metrics(ComparedPair& pair, const ArmFigures& a, const ArmFigures& b, double accesses,
-                   bool is_owed) {
+  void add_metrics(ComparedPair& pair, const ArmFigures& a, const ArmFigures& b, bool is_owed) {
     for (const auto& [name, metric, figure] : a) {
       const auto match =
           std::ranges::find(b, name, [](const auto& each) { return std::get<0>(each); });
       if (match != b.end())
-        pair.metrics.push_back(compared(name, metric, figure, std::get<2>(*match), accesses));
+        pair.metrics.push_back(compared(name, metric, figure, std::get<2>(*match)));
       if (match != b.end() && pair.metrics.back().verdict) {
         judged_.insert(name);
       } else if (is_owed) {
@@ -127,15 +124,15 @@ class Comparer {
 
   // Between a prediction and a measurement, at a tolerance of 10%, this is a run's own verdict.
   [[nodiscard]] ComparedMetric compared(const std::string& name, Metric metric,
-                                        const ComparedFigure& a, const ComparedFigure& b,
-                                        double accesses) const {
+                                        const ComparedFigure& a, const ComparedFigure& b) const {
     ComparedMetric change{name, metric, a, b, b - a, {}};
     if (a.value != 0) change.share = change.difference.value / a.value;
     if (rules_.metrics.empty() && a.caveat != b.caveat) return change;
     const double reference = a.is_predicted && !b.is_predicted ? b.value : a.value;
     const double least = spec_of(metric).kind == MetricKind::time ? 0
-                         : a.is_predicted == b.is_predicted       ? least_count_within_an_arm
-                                                            : least_share_of_accesses * accesses;
+                         : a.is_predicted == b.is_predicted
+                             ? least_count_within_an_arm
+                             : spec_of(metric).floor / usual_tolerance;
     change.verdict =
         judge(0, change.difference, rules_.tolerance * std::max(std::abs(reference), least));
     return change;

@@ -16,12 +16,13 @@ std::string_view name_of(Effect effect) {
   return names.at(static_cast<std::size_t>(effect));
 }
 
-std::string_view answer_for(Effect effect) {
-  return !is_real(effect) ? name_of(effect) : effect == Effect::more ? "yes, more" : "yes, less";
+double floor_of(Metric metric, double reference) {
+  const MetricSpec& spec = spec_of(metric);
+  return spec.floor * (spec.kind == MetricKind::time ? reference : 1);
 }
 
-double tolerance_of(const Interval& measured, double accesses) {
-  return usual_tolerance * std::max(std::abs(measured.value), least_share_of_accesses * accesses);
+double tolerance_of(const Interval& measured, double share, double floor) {
+  return std::max(share * std::abs(measured.value), floor);
 }
 
 Verdict judge(double expected, const Interval& measured, double tolerance) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "hwmodel/metric.hpp"
 #include "support/interval.hpp"
 
 namespace heapline {
@@ -14,15 +15,14 @@ enum class Effect : std::uint8_t { more, less, negligible, unsettled };
 
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Effect effect);
-// Under the heading "is it real?".
-std::string_view answer_for(Effect effect);
 
-inline constexpr double usual_tolerance = 0.10;
-// A count's tolerance is taken of at least this share of the operation's accesses.
-inline constexpr double least_share_of_accesses = 0.2;
+inline constexpr double usual_tolerance = 0.10, tolerance_of_a_difference = 0.25;
 
-// 10% of the measured value, and at least 2% of the operation's `accesses`.
-double tolerance_of(const Interval& measured, double accesses);
+// The least difference that matters. A time's is a share of `reference`.
+double floor_of(Metric metric, double reference);
+
+// That `share` of the measured value, and at least the floor.
+double tolerance_of(const Interval& measured, double share, double floor);
 
 // An equivalence test. A wide interval can only make the verdict inconclusive.
 Verdict judge(double expected, const Interval& measured, double tolerance);

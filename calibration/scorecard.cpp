@@ -117,7 +117,7 @@ Texts notes_on(const Scorecard& card, const Assessment& all) {
   for (const std::string& scenario : card.unscored) notes.push_back("not scored: " + scenario);
   if (const auto unsteady = std::ranges::count(all.run->scenarios, false, is_steady_enough)) {
     notes.push_back(fmt::format(
-        "the machine is noisy: after extra repeats, {} of {} scenarios still have a spread above "
+        "the machine is noisy: after extra samples, {} of {} scenarios still have a spread above "
         "the target",
         unsteady, all.scenarios.size()));
   }
@@ -177,7 +177,7 @@ bool is_steady_enough(const ScenarioRecord& record) {
   return std::ranges::all_of(total.measured, [](const auto& entry) {
     const Metric metric = entry.first;
     const Interval reading = entry.second.interval();
-    // More repeats don't steady these two: a shared L3 drifts, and the probe barely sees the DTLB.
+    // More samples don't steady these two: a shared L3 drifts, and the probe barely sees the DTLB.
     if (metric == Metric::l3_misses || metric == Metric::dtlb_misses) return true;
     const double target = MetricScore{metric, {}}.target();
     return !is_scored(metric) ||

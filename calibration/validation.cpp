@@ -9,6 +9,7 @@
 #include "hwmodel/host_memory.hpp"
 #include "hwmodel/load_machine.hpp"
 #include "hwmodel/traits.hpp"
+#include "record/arm_output.hpp"
 #include "record/stored_run.hpp"
 #include "sim/time/pipeline.hpp"
 #include "support/text.hpp"
@@ -54,10 +55,7 @@ void predict_published_row(ScenarioRecord& record, Workload& workload, const Mac
 void forget_prediction(ScenarioRecord& record) {
   ScenarioRecord bare{
       .scenario = record.scenario, .parts = record.parts, .executed = record.executed};
-  for (const Part part : all_parts) {
-    bare.parts[part].total.predicted.clear();
-    for (auto& site : bare.parts[part].sites) site.second.predicted.clear();
-  }
+  clear_predictions(bare);
   const auto is_of_the_model = [](const std::string& text) { return text.starts_with("sim arm"); };
   std::ranges::remove_copy_if(record.skips, std::back_inserter(bare.skips), is_of_the_model);
   std::ranges::remove_copy_if(record.failures, std::back_inserter(bare.failures), is_of_the_model);
@@ -97,7 +95,7 @@ Validation plan_validation_against(const std::filesystem::path& stored, const Ma
   run.machines = {model};
   run.provenance.requires_agreement = false;
   skip_what_will_not_fit(run);
-  return {std::move(run), {prediction_stage(), plain_lru_stage()}};
+  return {std::move(run), {prediction_stage(), evening_stage(), plain_lru_stage()}};
 }
 
 Validation plan_published(const std::vector<PublishedTable>& tables) {

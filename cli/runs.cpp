@@ -11,6 +11,7 @@ namespace heapline {
 namespace {
 
 constexpr std::int64_t most_jobs = 4096;
+constexpr double longest_budget = 86'400;
 
 void tell_outcomes(const Assessment& all, bool has_shown_remarks) {
   for (const Machine& machine : all.run->machines) {
@@ -60,10 +61,31 @@ void add_sweep_flags(CLI::App& command, SweepOptions& options) {
           "--shard", [&options](const std::string& shard) { options.shard = shard; },
           "Run only part I of N, counted from 1; `report` merges them")
       ->type_name("I/N");
+  command
+      .add_option("--baseline", options.baseline,
+                  "What differences refer to; default: the sweep's first barrier")
+      ->type_name("KEY=VALUE,...");
+  add_budget_flag(command, options.budget);
   add_path_flag(command, "--out", "DIR", options.out,
                 "The folder for the results; default: a new one in runs/");
   add_result_flags(command, options);
   add_cpu_flag(command, options.cpu);
+}
+
+CLI::Option* add_budget_flag(CLI::App& command, std::optional<double>& budget) {
+  const auto read = [&budget](const std::string& text) {
+    budget = text.ends_with('%') ? 0 : number_in_flag(text, "--budget", "15 or 0.5");
+    if (*budget <= 0 || *budget > longest_budget) {
+      throw InputError({"--budget"},
+                       fmt::format("{} is not a time that can be spent", excerpt(text)),
+                       fmt::format("give seconds, more than 0 and at most {}", longest_budget));
+    }
+  };
+  return command
+      .add_option_function<std::string>(
+          "--budget", read,
+          "The most time for measuring one comparison; default: 15, or 5 with no baseline")
+      ->type_name("SECONDS");
 }
 
 CLI::Option* add_counters_flag(CLI::App& command, Texts& counters) {

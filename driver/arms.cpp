@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
-#include "analysis/benchmark_checks.hpp"
-#include "record/arm_output.hpp"
+#include "driver/measuring.hpp"
+#include "native/bench.hpp"
 
 namespace heapline {
 namespace {
@@ -31,16 +31,16 @@ std::string open_sources(native::Bench& bench, const Words& names) {
   return "as asked";
 }
 
-auto blame_on(std::string_view arm) {
+}  // namespace
+
+std::function<void(ScenarioRecord&, const Trouble&)> blame_on(std::string_view arm) {
   return [arm](ScenarioRecord& record, const Trouble& trouble) {
     (trouble.is_fault ? record.failures : record.skips)
         .push_back(fmt::format("{} arm: {}", arm, trouble.cause));
   };
 }
 
-}  // namespace
-
-Arms::Arms(const RunOptions& options) {
+Arms::Arms(const RunOptions& options) : budget_(options.budget) {
   const Words arms = known_words(options.arms, {"sim", "native"}, "arm", "--arms");
   Words choices = native::source_names();
   choices.emplace_back("auto");
@@ -78,6 +78,7 @@ void Arms::describe(Run& run) const {
   if (!host_) return;
   provenance.arms.emplace_back("native");
   provenance.measured_on = host_;
+  provenance.budget = budget_;
   provenance.source_choice = source_choice_;
   provenance.sources = sources_;
   utsname system{};
@@ -92,47 +93,12 @@ void Arms::describe(Run& run) const {
   }
 }
 
-Stages Arms::stages(const Enough& enough) const {
-  const auto measure = [*this, enough](const ScenarioRecord& record, const Progress& progress) {
-    native::Bench bench(host_->cpu);
-    for (const std::string& source : sources_) bench.open(source);
-    const auto starting = [&](unsigned repeat) {
-      progress.step(fmt::format("repeat {} of {}", repeat + 1,
-                                repeat < native::repeats ? native::repeats : native::most_repeats));
-    };
-    const auto will_do = [&](const Scenario& scenario, const native::Measurement& so_far) {
-      if (!enough) return true;
-      ScenarioRecord trial{scenario};
-      add_measurement(trial, so_far);
-      return enough(trial);
-    };
-    return [measurement = native::measure(record.scenario, bench, starting, will_do)](
-               ScenarioRecord& each) { add_measurement(each, measurement); };
-  };
+Stages Arms::stages(const Enough& enough, const Predictor& predict) const {
   Stages stages;
-  if (simulates_) stages.push_back(prediction_stage());
-  if (!host_) return stages;
-  stages.push_back({.activity = "measuring",
-                    .is_due = [](const ScenarioRecord& record) { return !record.executed; },
-                    .give_up = blame_on("native"),
-                    .measure = measure});
+  if (simulates_) stages = {prediction_stage(predict), evening_stage(companions_, predict)};
+  if (host_)
+    stages.push_back(measuring_stage({host_->cpu, sources_, budget_, companions_, enough}));
   return stages;
-}
-
-Stage prediction_stage() {
-  const auto simulate = [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
-    add_checked_prediction(record, sim::predict(workload, record.scenario, machine), machine);
-  };
-  return {.activity = "simulating",
-          .is_due = [](const ScenarioRecord& record) { return !record.simulated; },
-          .give_up = blame_on("sim"),
-          .simulate = simulate};
-}
-
-void add_checked_prediction(ScenarioRecord& record, const sim::Prediction& prediction,
-                            const Machine& machine) {
-  add_prediction(record, prediction);
-  record.checks = benchmark_checks(record.scenario, prediction, machine);
 }
 
 }  // namespace heapline

@@ -66,6 +66,10 @@ std::string run_id_of(const Run& planned, const Stages& stages) {
              planned.scenarios.empty() || planned.scenarios.front().explanation.has_value(),
              provenance.sources,
              provenance.requires_agreement,
+             provenance.baseline.key,
+             provenance.baseline.value,
+             provenance.baseline.others,
+             provenance.budget.value_or(0),
              stamps_of_input_files(planned),
              digest_of_file("/proc/self/exe")};
   for (const Stage& stage : stages) facts.push_back(stage.activity);

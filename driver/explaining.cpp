@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/wording.hpp"
+#include "native/comparison.hpp"
 #include "record/arm_output.hpp"
 
 namespace heapline {
@@ -11,17 +12,21 @@ namespace {
 // The probe would see too few runs of a rarer instruction to fit their times.
 constexpr double fewest_runs_per_operation = 0.01;
 
-// If it fails, the ordinary prediction is still tried.
+void predict_with_causes(ScenarioRecord& record, Workload& workload, const Scenario& scenario,
+                         const Machine& machine) {
+  // Once the search has failed, the ordinary prediction is still tried.
+  if (!record.explanation->why_no_causes.empty())
+    return predict_plainly(record, workload, scenario, machine);
+  const auto [prediction, causes] = sim::explain(workload, scenario, machine);
+  add_checked_prediction(record, prediction, machine);
+  add_explanation(record, causes);
+}
+
 Stage causes_stage() {
-  Stage stage = prediction_stage();
+  Stage stage = prediction_stage(predict_with_causes);
   stage.activity = "explaining";
   stage.give_up = [](ScenarioRecord& record, const Trouble& trouble) {
     record.explanation->why_no_causes = trouble.cause;
-  };
-  stage.simulate = [](ScenarioRecord& record, Workload& workload, const Machine& machine) {
-    const auto [prediction, causes] = sim::explain(workload, record.scenario, machine);
-    add_checked_prediction(record, prediction, machine);
-    add_explanation(record, causes);
   };
   stage.spare_heaps = 1;  // the tables of the lines touched are at most that large
   return stage;
@@ -64,7 +69,9 @@ void add_instructions(ScenarioRecord& record, const ScenarioRecord& apart) {
 // The probe times sites, and a site may have many instructions. So this measures the scenario once
 // more, with a site for each of the instructions that the model ran most.
 Stage instructions_stage(std::optional<CpuNumber> cpu, bool allows_probe) {
-  const auto measure = [=](const ScenarioRecord& record, const Progress&) -> Stage::Amendment {
+  const auto measure = [=](const Run& run, const std::vector<std::size_t>& indices,
+                           const Progress&) -> Stage::Amendment {
+    const ScenarioRecord& record = run.scenarios[indices.front()];
     const auto is_method = [](const ListedLine& line) { return line.body.starts_with("method"); };
     if (std::ranges::any_of(record.explanation->listing, is_method))
       throw std::runtime_error("the probe can't time code in a code heap");
@@ -74,7 +81,11 @@ Stage instructions_stage(std::optional<CpuNumber> cpu, bool allows_probe) {
     bench.open("probe");
     ScenarioRecord apart{record.scenario};
     apart.scenario.sites_apart = busiest_instructions(*record.explanation);
-    add_measurement(apart, native::measure(apart.scenario, bench, [](unsigned) {}));
+    native::Comparison alone{{apart.scenario}, {{{0}, [](const auto&) { return true; }}}};
+    if (run.provenance.budget) alone.budget = native::Seconds(*run.provenance.budget);
+    const native::Measurement measurement = native::measure(alone, bench).front();
+    if (measurement.failure) std::rethrow_exception(measurement.failure);
+    add_measurement(apart, measurement);
     return [apart](ScenarioRecord& each) { add_instructions(each, apart); };
   };
   const auto is_due = [](const ScenarioRecord& record) {
@@ -92,7 +103,7 @@ Stage instructions_stage(std::optional<CpuNumber> cpu, bool allows_probe) {
 
 Stages explaining_stages(Run& run, const Arms& arms, const RunOptions& options) {
   for (ScenarioRecord& record : run.scenarios) record.explanation.emplace();
-  Stages stages = arms.stages();
+  Stages stages = arms.stages({}, predict_with_causes);
   if (!arms.simulates()) return stages;
   stages.insert(stages.begin(), causes_stage());
   const Words counters(options.counters.begin(), options.counters.end());

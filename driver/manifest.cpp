@@ -82,6 +82,17 @@ std::vector<Axis> read_axes(const toml::table& table, const KernelKind& kernel) 
   return axes;
 }
 
+std::vector<Axis> read_baseline(const toml::node& node, const KernelKind& kernel) {
+  std::vector<Axis> axes;
+  if (node.is_table()) axes = read_axes(*node.as_table(), kernel);
+  if (axes.empty() ||
+      std::ranges::any_of(axes, [](const Axis& axis) { return axis.values.size() > 1; })) {
+    throw InputError(locate(node), "baseline must give one value for each of some keys",
+                     R"(write it like baseline = { barrier = "g1", layout = "compressed" })");
+  }
+  return axes;
+}
+
 void read_bounds(Bound& bound, const toml::node& node) {
   const toml::array* bounds = node.as_array();
   if (bounds != nullptr && bounds->size() == 2) {
@@ -137,9 +148,9 @@ void refuse_misplaced(const toml::table& table, const Words& keys, std::string_v
 }  // namespace
 
 Manifest read_manifest(const std::filesystem::path& path) {
-  Manifest manifest{path, read_text_file(path, longest_manifest), {}, {}, {}};
+  Manifest manifest{path, read_text_file(path, longest_manifest), {}, {}, {}, {}};
   const toml::table top = parse_toml(manifest.text, path);
-  const Words top_keys{"kernel", "seed", "warmup", "operations", "sweep", "expect"};
+  const Words top_keys{"kernel", "seed", "warmup", "operations", "baseline", "sweep", "expect"};
   const toml::node* sweep = find_key(top, "sweep");
   Words kernel_names;
   for (const KernelKind* kernel : kernel_kinds()) {
@@ -164,6 +175,8 @@ Manifest read_manifest(const std::filesystem::path& path) {
       apply_setting(manifest.base, spec.name, read_value(spec, *node));
   }
   if (sweep != nullptr) manifest.axes = read_axes(*sweep->as_table(), kernel);
+  if (const toml::node* baseline = find_key(top, "baseline"))
+    manifest.baseline = read_baseline(*baseline, kernel);
   const toml::node* expect = find_key(top, "expect");
   if (expect == nullptr) return manifest;
   if (!expect->is_array_of_tables()) {
@@ -186,6 +199,28 @@ bool ManifestBound::matches(const Scenario& scenario, const Baseline& baseline) 
 const Axis* Manifest::find_axis(std::string_view key) const {
   const auto found = std::ranges::find(axes, key, &Axis::key);
   return found == axes.end() ? nullptr : &*found;
+}
+
+void Manifest::set_baseline(const std::string& settings) {
+  const Location where{"--baseline " + settings};
+  const std::vector<ParameterSpec> specs = parameters_of(*base.kernel);
+  baseline.clear();
+  Texts assignments;
+  for (const std::string& assignment :
+       boost::split(assignments, settings, [](char c) { return c == ','; })) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos) {
+      throw InputError(where, "each key needs = and one value",
+                       "write it like barrier=g1,layout=compressed");
+    }
+    const ParameterSpec& spec = specs[index_of_word(boost::trim_copy(assignment.substr(0, equals)),
+                                                    names_of(specs), "key", where)];
+    if (std::ranges::count(baseline, spec.name, &Axis::key) > 0)
+      throw InputError(where, fmt::format("{} is given twice", spec.name), "give it one value");
+    baseline.push_back({std::string(spec.name),
+                        {spec.read(boost::trim_copy(assignment.substr(equals + 1)), where)},
+                        where});
+  }
 }
 
 void Manifest::set(std::string_view assignment) {

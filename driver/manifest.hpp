@@ -26,26 +26,31 @@ struct ManifestBound : Bound {
 struct Manifest {
   std::filesystem::path path;
   std::string text;
-  Scenario base;           // with each key at its default
-  std::vector<Axis> axes;  // in the file's order; the last varies fastest
+  Scenario base;               // with each key at its default
+  std::vector<Axis> axes;      // in the file's order; the last varies fastest
+  std::vector<Axis> baseline;  // each with one value; empty unless it is given
   std::vector<ManifestBound> expectations;
 
   [[nodiscard]] const Axis* find_axis(std::string_view key) const;
   // "KEY=V1,V2", from --set.
   void set(std::string_view assignment);
+  // "KEY=VALUE,KEY=VALUE", from --baseline.
+  void set_baseline(const std::string& settings);
 };
 
 Manifest read_manifest(const std::filesystem::path& path);
 
 struct Sweep {
   std::vector<ScenarioRecord> scenarios;  // not yet run, though some may be skipped or failed
-  Baseline baseline;  // the first barrier; where only layouts are swept, the first layout
+  // Unless it is given: the first barrier; where only layouts are swept, the first layout.
+  Baseline baseline;
   std::vector<ManifestBound> expectations;
   Texts notes;
 };
 
-// The product of the manifest's axes after `overrides`, less what can't exist. Allocates no heap.
-// Throws an InputError if nothing is left that fits in `memory`.
-Sweep plan_sweep(const Manifest& as_written, const Texts& overrides, Bytes memory);
+// The product of the manifest's axes after `overrides`, with any baseline that it lacks, less what
+// can't exist. Allocates no heap. Throws an InputError if nothing is left that fits in `memory`.
+Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
+                 const std::optional<std::string>& baseline, Bytes memory);
 
 }  // namespace heapline

@@ -13,7 +13,8 @@
 namespace heapline {
 namespace {
 
-// Indices of scenarios that differ only in their machine, and so have the same heap.
+// Indices of scenarios that one worker takes: they differ only in their machine, and so have the
+// same heap; or they are measured together.
 using Family = std::vector<std::size_t>;
 
 // What a stage can't do, or finds wrong, stops nothing else.
@@ -37,8 +38,12 @@ bool forks_apart(const HeapPlan& plan) {
 
 class StageRunner {
  public:
-  StageRunner(Run& run, const Stage& stage, const std::function<void(std::size_t)>& changed)
-      : run_(run), stage_(stage), changed_(changed) {}
+  StageRunner(Run& run, const Stage& stage, bool in_groups,
+              const std::function<void(std::size_t)>& changed)
+      : run_(run), stage_(stage), in_groups_(in_groups), changed_(changed) {}
+
+  // Those of a group in which one crashed, and which must be tried again apart.
+  [[nodiscard]] const std::vector<bool>& unanswered() const { return unanswered_; }
 
   Completion run(const std::vector<bool>& wanted, std::size_t cpus) {
     const std::vector<Family> families = families_due(wanted);
@@ -59,15 +64,25 @@ class StageRunner {
 
  private:
   [[nodiscard]] std::vector<Family> families_due(const std::vector<bool>& wanted) const {
+    const Baseline& baseline = run_.provenance.baseline;
     std::vector<Family> families;
     std::map<std::string, std::size_t> places;
     for (std::size_t i = 0; i < run_.scenarios.size(); ++i) {
       if (!wanted[i] || !stage_.is_due(run_.scenarios[i])) continue;
+      Words apart_from;
+      if (in_groups_ && run_.scenarios[i].failures.empty()) apart_from = baseline.keys();
+      apart_from.push_back(machine_key);
       std::size_t place = families.size();
-      if (run_.machines.size() > 1)
-        place = places.emplace(identity_of(scenario_at(i), {machine_key}), place).first->second;
+      if (in_groups_ || run_.machines.size() > 1)
+        place = places.emplace(identity_of(scenario_at(i), apart_from), place).first->second;
       if (place == families.size()) families.emplace_back();
       families[place].push_back(i);
+    }
+    // A baseline that crashes must be known to, before another scenario is measured with it.
+    if (stage_.is_paired && !in_groups_) {
+      std::ranges::stable_partition(families, [&](const Family& family) {
+        return baseline.holds_for(scenario_at(family.front()));
+      });
     }
     return families;
   }
@@ -112,9 +127,11 @@ class StageRunner {
   }
 
   void answer_for_the_silent(const Family& family, const std::optional<Death>& death,
-                             const Job::Send& send) const {
+                             const Job::Send& send) {
+    const bool is_retried = in_groups_ && death && !death->from_outside;
     for (const std::size_t index : family) {
-      if (answered_[index]) continue;
+      unanswered_[index] = is_retried && !answered_[index];
+      if (answered_[index] || is_retried) continue;
       answer(index, {}, Trouble{death ? death->text : "ended without a result", true}, send,
              death && death->from_outside);
     }
@@ -158,17 +175,18 @@ class StageRunner {
 
   void measure(const Family& family, const Job::Send& send) const {
     Stage::Amendment amend;
-    const auto trouble =
-        attempt([&] { amend = stage_.measure(run_.scenarios[family.front()], *progress_); });
+    const auto trouble = attempt([&] { amend = stage_.measure(run_, family, *progress_); });
     for (const std::size_t index : family) answer(index, amend, trouble, send);
   }
 
   Run& run_;
   const Stage& stage_;
+  bool in_groups_;
   const std::function<void(std::size_t)>& changed_;
   Labels labels_{run_};
   std::vector<Job> jobs_;
   std::vector<bool> answered_ = std::vector<bool>(run_.scenarios.size());  // by scenario
+  std::vector<bool> unanswered_ = answered_;
   std::optional<Progress> progress_;
   Completion completion_ = Completion::whole;
 };
@@ -182,8 +200,14 @@ Completion complete(Run& run, const Stages& stages, std::size_t cpus,
   for (const ScenarioRecord& record : run.scenarios)
     wanted.push_back(record.skips.empty() && record.failures.empty());
   Completion completion = Completion::whole;
-  for (const Stage& stage : stages)
-    completion = std::max(completion, StageRunner(run, stage, changed).run(wanted, cpus));
+  for (const Stage& stage : stages) {
+    if (stage.prepare) stage.prepare(run, cpus);
+    StageRunner runner(run, stage, stage.is_paired, changed);
+    completion = std::max(completion, runner.run(wanted, cpus));
+    if (std::ranges::count(runner.unanswered(), true) == 0) continue;
+    completion = std::max(completion,
+                          StageRunner(run, stage, false, changed).run(runner.unanswered(), cpus));
+  }
   return completion;
 }
 

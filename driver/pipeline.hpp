@@ -25,8 +25,12 @@ struct Stage {
   // Simulations run side by side. The workload is built, and not yet run.
   std::function<void(ScenarioRecord&, Workload&, const Machine&)> simulate{};
   std::uint64_t spare_heaps = 0;  // of memory that it takes beyond a prediction's
-  // Measurements run alone, and once for scenarios that differ only in their machine.
-  std::function<Amendment(const ScenarioRecord&, const Progress&)> measure{};
+  // Measurements run alone, and once for scenarios that differ only in their machine. They are
+  // given the indices of those, and of the others with the same baseline if they are `paired`.
+  std::function<Amendment(const Run&, const std::vector<std::size_t>&, const Progress&)> measure{};
+  bool is_paired = false;
+  // In this process, before anything is asked whether it is due.
+  std::function<void(const Run&, std::size_t cpus)> prepare{};
 };
 using Stages = std::vector<Stage>;
 

@@ -7,10 +7,12 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <ctime>
+#include <set>
 
 #include "analysis/gates.hpp"
 #include "driver/manifest.hpp"
 #include "driver/run_scenarios.hpp"
+#include "driver/twins.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "hwmodel/load_machine.hpp"
 
@@ -85,8 +87,12 @@ Shard parse_shard(std::string_view text) {
 }
 
 // Keeps only the shard's scenarios. Shards differ in size by one at most. As far as that allows, a
-// scenario stays with its baseline, and with those that share its heap.
-void keep_shard(Run& run, Shard shard) {
+// scenario stays with its baseline, and with those that share its heap. Gives the others that
+// have the same baseline as one of them.
+std::vector<Scenario> keep_shard(Run& run, Shard shard) {
+  const Baseline& baseline = run.provenance.baseline;
+  Words keys_within_a_group = baseline.keys();
+  keys_within_a_group.push_back(machine_key);
   // Groups are dealt out in turn, since neighbours in a sweep cost about the same.
   std::map<std::string, std::size_t> groups, heaps;
   const auto number_among = [](auto& known, std::string text) {
@@ -94,8 +100,8 @@ void keep_shard(Run& run, Shard shard) {
   };
   std::vector<std::array<std::size_t, 4>> order;
   for (const ScenarioRecord& record : run.scenarios) {
-    const std::size_t group = number_among(
-        groups, identity_of(record.scenario, {machine_key, run.provenance.baseline.key}));
+    const std::size_t group =
+        number_among(groups, identity_of(record.scenario, keys_within_a_group));
     const std::size_t heap = number_among(heaps, identity_of(record.scenario, {machine_key}));
     order.push_back({group % shard.count, group, heap, order.size()});
   }
@@ -108,8 +114,17 @@ void keep_shard(Run& run, Shard shard) {
     positions.push_back(order[i].back());
   std::ranges::sort(positions);
   std::vector<ScenarioRecord> all = std::exchange(run.scenarios, {});
-  for (const std::size_t position : positions) run.scenarios.push_back(std::move(all[position]));
+  std::set<std::string> kept_groups;
+  for (const std::size_t position : positions)
+    kept_groups.insert(baseline.group_of(run.scenarios.emplace_back(all[position]).scenario));
   run.provenance.shard = shard;
+  std::vector<Scenario> companions;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!std::ranges::binary_search(positions, i) && all[i].skips.empty() &&
+        all[i].failures.empty() && kept_groups.contains(baseline.group_of(all[i].scenario)))
+      companions.push_back(all[i].scenario);
+  }
+  return companions;
 }
 
 }  // namespace
@@ -150,9 +165,9 @@ Results run_scenarios(std::vector<ScenarioRecord> scenarios, std::vector<Machine
 
 RunPlan plan_run(const RunOptions& options) {
   const Manifest manifest = read_manifest(options.manifest);
-  Sweep sweep = plan_sweep(manifest, options.overrides, available_memory());
+  Sweep sweep = plan_sweep(manifest, options.overrides, options.baseline, available_memory());
   std::vector<Machine> machines = machines_of(options, sweep.scenarios.size());
-  const Arms arms(options);
+  Arms arms(options);
   Run run = planned_run(std::move(sweep.scenarios), std::move(machines), arms);
   run.notes.insert(run.notes.begin(), sweep.notes.begin(), sweep.notes.end());
   Provenance& provenance = run.provenance;
@@ -161,7 +176,8 @@ RunPlan plan_run(const RunOptions& options) {
   provenance.overrides = options.overrides;
   provenance.baseline = sweep.baseline;
   provenance.requires_agreement = options.require_agreement;
-  if (options.shard) keep_shard(run, parse_shard(*options.shard));
+  plan_asides(run);
+  if (options.shard) arms.set_companions(keep_shard(run, parse_shard(*options.shard)));
   hand_out_expectations(run, sweep.expectations);
   return {std::move(run), arms};
 }

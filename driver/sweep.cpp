@@ -13,7 +13,23 @@
 namespace heapline {
 namespace {
 
+Baseline given_baseline(const Manifest& manifest) {
+  Baseline baseline;
+  for (const Axis& axis : manifest.baseline) {
+    if (manifest.base.parameters.find(axis.key) == nullptr &&
+        manifest.find_axis(axis.key) == nullptr) {
+      throw InputError(axis.location, fmt::format("only the baseline would have {}", axis.key),
+                       "give it a value under [sweep] too");
+    }
+    baseline.others[axis.key] = to_text(axis.values.front());
+  }
+  const auto first = baseline.others.extract(
+      baseline.others.contains("barrier") ? "barrier" : baseline.others.begin()->first);
+  return {first.key(), first.mapped(), baseline.others};
+}
+
 Baseline baseline_of(const Manifest& manifest) {
+  if (!manifest.baseline.empty()) return given_baseline(manifest);
   const Axis* barriers = manifest.find_axis("barrier");
   const Axis* layouts = manifest.find_axis("layout");
   const auto is_swept = [](const Axis* axis) { return axis != nullptr && axis->values.size() > 1; };
@@ -33,6 +49,22 @@ std::optional<std::string> widening_barrier(const Manifest& manifest) {
     if (barrier_named(to_text(name)).needs_wide_references) return to_text(name);
   }
   return std::nullopt;
+}
+
+// One that the sweep lacks comes before the first scenario that needs it.
+std::vector<Scenario> with_baselines(const std::vector<Scenario>& scenarios,
+                                     const Baseline& baseline) {
+  std::set<std::string> served;
+  for (const Scenario& scenario : scenarios) {
+    if (baseline.holds_for(scenario)) served.insert(baseline.group_of(scenario));
+  }
+  std::vector<Scenario> all;
+  for (const Scenario& scenario : scenarios) {
+    if (served.insert(baseline.group_of(scenario)).second)
+      all.push_back(baseline.applied_to(scenario));
+    all.push_back(scenario);
+  }
+  return all;
 }
 
 std::vector<Scenario> product_of(const Manifest& manifest) {
@@ -55,7 +87,7 @@ std::vector<Scenario> product_of(const Manifest& manifest) {
     }
     scenarios = std::move(longer);
   }
-  return scenarios;
+  return manifest.baseline.empty() ? scenarios : with_baselines(scenarios, baseline_of(manifest));
 }
 
 Location location_of(const Manifest& manifest, std::string_view key) {
@@ -94,13 +126,16 @@ Texts failures_in_making(const std::vector<Scenario>& scenarios) {
 }
 
 // An expectation that fits nothing is a mistake, unless it is --set that took its scenarios away.
-void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool overridden) {
+void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool overridden,
+                                bool has_other_baseline) {
   const auto written = overridden ? product_of(as_written) : std::vector<Scenario>{};
   const Baseline written_baseline = baseline_of(as_written);
   for (const ManifestBound& expectation : as_written.expectations) {
     // A bound on a barrier's cost says nothing of a layout's.
-    const bool is_moot = expectation.minus_baseline && sweep.baseline.key != written_baseline.key &&
-                         as_written.find_axis(written_baseline.key) != nullptr;
+    const bool is_moot =
+        expectation.minus_baseline &&
+        (has_other_baseline || (sweep.baseline.key != written_baseline.key &&
+                                as_written.find_axis(written_baseline.key) != nullptr));
     const auto matches_now = [&](const ScenarioRecord& record) {
       return expectation.matches(record.scenario, sweep.baseline);
     };
@@ -137,15 +172,19 @@ void note_missing_baselines(Sweep& sweep) {
 
 }  // namespace
 
-Sweep plan_sweep(const Manifest& as_written, const Texts& overrides, Bytes memory) {
+Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
+                 const std::optional<std::string>& baseline, Bytes memory) {
   Manifest manifest = as_written;
   for (const std::string& assignment : overrides) manifest.set(assignment);
+  if (baseline) manifest.set_baseline(*baseline);
 
   Sweep sweep;
   sweep.baseline = baseline_of(manifest);
   if (const auto barrier = widening_barrier(manifest)) {
-    sweep.notes.push_back("the whole sweep takes layout wide-refs, since " + *barrier +
-                          " can't have compressed references");
+    sweep.notes.push_back(
+        std::string(is_among("layout", sweep.baseline.keys()) ? "all but the baseline take"
+                                                              : "the whole sweep takes") +
+        " layout wide-refs, since " + *barrier + " can't have compressed references");
   }
   std::optional<Conflict> first_conflict;
   std::map<std::string, std::size_t> left_out;
@@ -182,7 +221,8 @@ Sweep plan_sweep(const Manifest& as_written, const Texts& overrides, Bytes memor
   for (const auto& [cause, count] : left_out)
     sweep.notes.push_back("left out " + wording::counted(count, "scenario") + ": " + cause);
   note_missing_baselines(sweep);
-  keep_matching_expectations(sweep, as_written, !overrides.empty());
+  keep_matching_expectations(sweep, as_written, !overrides.empty() || baseline,
+                             baseline && sweep.baseline != baseline_of(as_written));
   return sweep;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <string>
@@ -26,29 +27,52 @@ struct Subject {
   std::function<void()> prepare_region = [] {};  // uncounted, before each run of the region
   std::function<void()> run_region;
   Operations region_operations = 0;  // of all workers together
-  Trial* trial = nullptr;            // for a source that instruments the code
+  // For a source that instruments the code: it runs a slice of this length itself.
+  Trial* trial = nullptr;
+  Operations slice_operations = 0;
 };
 
 struct Reading {
-  double value = 0;        // per operation
-  double doubt = 0;        // known systematic error, which repeats don't average away
-  bool disturbed = false;  // the source noticed a neighbour on its core
+  double value = 0;  // per operation
+  double doubt = 0;  // its systematic error, as far as that is known; noise in this averages away
 };
 using MetricReadings = std::map<Metric, Reading>;
 
-// One repeat's worth.
+// Of one heap.
 struct Readings {
   MetricReadings metrics;
   Absences absent;
   std::map<std::string, MetricReadings> sites;  // if the source can tell sites apart
 };
 
-// A way to count on real hardware. Opening one throws Unavailable where it can't work.
+// A way to count on real hardware. Opening one throws Unavailable where it can't work. It is given
+// slices of several kernels, the sides of a comparison, in random order.
 class CounterSource {
  public:
   virtual ~CounterSource() = default;
 
+  // Throws Unavailable if it can't count this subject.
+  virtual void take_slice(std::size_t side, const Subject& subject) = 0;
+  // Between slices, for a source that takes its scale from known loops.
+  virtual void take_standards(std::chrono::nanoseconds /*about*/) {}
+  // By side, over the slices since it was last asked.
+  virtual std::map<std::size_t, Readings> take_readings() = 0;
+  // What a region should last, so that starting and stopping the source vanishes in it.
+  [[nodiscard]] virtual std::chrono::nanoseconds shortest_region() const { return {}; }
+};
+
+// A source that counts a region whole. Its readings are the means of its slices'.
+class RegionCounter : public CounterSource {
+ public:
   virtual Readings read(const Subject& subject) = 0;
+
+  void take_slice(std::size_t side, const Subject& subject) final {
+    slices_[side].push_back(read(subject));
+  }
+  std::map<std::size_t, Readings> take_readings() final;
+
+ private:
+  std::map<std::size_t, std::vector<Readings>> slices_;
 };
 
 }  // namespace heapline::native

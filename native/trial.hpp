@@ -1,9 +1,11 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <functional>
 
 #include "native/team.hpp"
+#include "native/trail.hpp"
 #include "workload/workload.hpp"
 #include "workload/x86/compiled_program.hpp"
 
@@ -19,23 +21,33 @@ class Trial {
   struct Effort {
     std::chrono::nanoseconds time{};
     Operations operations = 0;
-    std::uint64_t runtime_accesses = 0;  // made by the slow paths' C++
 
-    Effort operator-(const Effort& earlier) const {
-      return {time - earlier.time, operations - earlier.operations,
-              runtime_accesses - earlier.runtime_accesses};
+    Effort& operator+=(const Effort& more) {
+      return *this = {time + more.time, operations + more.operations};
     }
   };
 
+  // The team has at least as many members as the scenario has threads.
   Trial(const Scenario& scenario, Team& team);
 
   [[nodiscard]] Workload& workload() { return workload_; }
-  [[nodiscard]] const x86::CompiledProgram& code() const { return code_; }
+  [[nodiscard]] const x86::CompiledProgram& code() const { return *code_; }
   [[nodiscard]] const Effort& effort() const { return effort_; }
+
+  // For all that runs without a step of its own, from now on.
+  void use_form(const x86::CodeForm& form);
 
   void run(Operations each) { workload_.run(each, execute_); }
   void run(Operations each, const Step& step);
   Checksum checksum() { return workload_.checksum(execute_); }
+
+  // Runs until the kernel has nearly stopped finding new lines, or has found more than the caches
+  // hold, and gives how many operations that took.
+  Operations operations_to_fill(std::uint64_t cache_lines);
+
+  // Runs `each` operations. If the workload pauses, it runs as many whole intervals between pauses
+  // as that takes, each with the caches as they would be had the phase not been restarted.
+  void run_slice(Operations each, const Step& step);
 
   // Its region is `each` operations; or, if the workload pauses, those between two pauses.
   Subject subject(Operations each);
@@ -44,10 +56,14 @@ class Trial {
 
  private:
   void execute(Operations each, const Step& step);
+  void on_each_thread(const std::function<void(Thread&)>& task);
+  void prepare_interval();
+  [[nodiscard]] std::vector<Worker> workers();
 
   Team& team_;
   Workload workload_;
-  x86::CompiledProgram code_;
+  std::optional<x86::CompiledProgram> code_;
+  std::deque<Trail> trails_;  // by thread
   Workload::Execute execute_;
   Effort effort_;
 };

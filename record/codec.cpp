@@ -52,8 +52,34 @@ void code(Place place, Observed& figures) {
     require(place.out || std::isfinite(entry.second), "a figure is no number");
 }
 
+void code(Place place, Paired& paired) {
+  place.holds("source", paired.source);
+  place.holds("samples", paired.samples);
+  place.may_hold("doubt", paired.doubt);
+  place.holds("reference", paired.reference);
+  place.may_hold("best_form", paired.best_form);
+  place.may_hold("worst_form", paired.worst_form);
+  require(paired.samples.size() > 1 && paired.best_form.size() != 1 &&
+              paired.best_form.size() == paired.worst_form.size(),
+          "a difference has too few samples");
+  require(place.out || !std::isnan(paired.interval().low + paired.reference),
+          "a figure is no number");
+}
+
+void code(Place place, Aside& aside) {
+  code_as(
+      place["name"], aside.kind,
+      [](AsideKind kind) { return std::string(aside_names[static_cast<std::size_t>(kind)]); },
+      [](const std::string& word) {
+        return static_cast<AsideKind>(index_of_word(word, aside_names, "name", {"apart"}));
+      });
+  place.may_hold("twin", aside.twin);
+  place.may_hold("paired", aside.paired);
+}
+
 void code(Place place, Observations& part) {
   code(place, part.total);
+  place.may_hold("paired", part.paired);
   if (place.out || place.has("sites"))
     code_named(place["sites"], part.sites, [](Place site, Observed& own) { code(site, own); });
 }
@@ -145,6 +171,11 @@ void code(Place place, Checksum& checksum) {
       [](const std::string& text) { return std::stoull(text, nullptr, 16); });
 }
 
+void code(Place place, RunLengths& lengths) {
+  place.holds("warmup", lengths.warmup);
+  place.holds("operations", lengths.operations);
+}
+
 void code_simulated(Place place, Simulated& simulated, bool has_collector) {
   place["footprint"].holds("lines", simulated.lines);
   place["footprint"].holds("pages", simulated.pages);
@@ -161,6 +192,10 @@ void code_simulated(Place place, Simulated& simulated, bool has_collector) {
   own.may_hold("period", simulated.period);
   own.may_hold("runtime_calls", simulated.runtime_calls);
   own.holds("checksum", simulated.checksum);
+  own.may_hold("needed", simulated.needed);
+  own.may_hold("frame_draw", simulated.frame_draw);
+  own.may_hold("by_draw", simulated.by_draw);
+  for (const auto& entry : simulated.by_draw) require(!entry.second.empty(), "a range is empty");
 }
 
 void code_executed(Place place, Executed& executed) {
@@ -258,6 +293,7 @@ void code(Place place, ScenarioRecord& record) {
   if (record.executed) code_executed(place, *record.executed);
   place.may_hold("plain_lru", record.plain_lru);
   place.may_hold("ns_with_harness", record.ns_with_harness);
+  place.may_hold("apart", record.asides);
   place.may_hold("expectations", record.expectations);
   place.may_hold("checks", record.checks);
   place.may_hold("skips", record.skips);
@@ -310,6 +346,8 @@ void code(Place place, Provenance& provenance) {
   place.may_hold("operations", provenance.operations);
   place["baseline"].holds("key", provenance.baseline.key);
   place["baseline"].holds("value", provenance.baseline.value);
+  place["baseline"].may_hold("others", provenance.baseline.others);
+  place.may_hold("budget", provenance.budget);
   place.may_hold("requires_agreement", provenance.requires_agreement);
   place.may_hold("plugins", provenance.plugins);
   if (place.in || !provenance.sweep_id.empty() || provenance.sweep_size > 0) {

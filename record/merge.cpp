@@ -1,6 +1,7 @@
 #include "record/stored_run.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
@@ -41,7 +42,8 @@ Traits traits_of(const Run& run, bool must_be_one_sweep) {
            provenance.measured_on ? likeness_of(*provenance.measured_on) : ""},
           {"was run with other plugins", joined(plugins)},
           {"is from another sweep of the manifest", must_be_one_sweep ? provenance.sweep_id : ""},
-          {"has another baseline", provenance.baseline.key + provenance.baseline.value},
+          {"has another baseline", provenance.baseline.key + provenance.baseline.value +
+                                       fmt::format("{}", provenance.baseline.others)},
           {"sets other keys", joined(keys)}};
 }
 

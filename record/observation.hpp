@@ -16,7 +16,7 @@ namespace heapline {
 struct Observation {
   std::string source{};             // "probe", "clock", "perf stat: cycles"
   std::vector<double> samples{};    // independent; none, or two and more
-  std::vector<double> set_aside{};  // those in which the source noticed a neighbour
+  std::vector<double> set_aside{};  // in a stored run: those that a neighbour disturbed
   double doubt = 0;                 // systematic error, which more samples don't lessen
   Interval summary{};               // in place of samples, where they were not kept
   std::string caveat{};             // how what was counted differs from the metric
@@ -42,9 +42,24 @@ struct Observed {
   bool operator==(const Observed&) const = default;
 };
 
+// One scenario less another, from heaps that were measured together.
+struct Paired {
+  std::string source{};
+  std::vector<double> samples{};  // two and more
+  double doubt = 0;
+  double reference = 0;  // the other scenario's mean over those heaps
+  // For a time: the same in the form of the code that favours the scenario most, and least.
+  std::vector<double> best_form{}, worst_form{};
+
+  [[nodiscard]] Interval interval() const { return signed_interval_of(samples, doubt); }
+  bool operator==(const Paired&) const = default;
+};
+using PairedFigures = std::map<Metric, Paired>;
+
 struct Observations {
   Observed total{};
   std::map<std::string, Observed> sites{};
+  PairedFigures paired{};  // with the baseline
 
   [[nodiscard]] bool empty() const { return total.empty() && sites.empty(); }
   bool operator==(const Observations&) const = default;

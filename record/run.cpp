@@ -8,13 +8,30 @@
 
 namespace heapline {
 
+Words Baseline::keys() const {
+  Words all{key};
+  for (const auto& setting : others) all.push_back(setting.first);
+  return all;
+}
+
 bool Baseline::holds_for(const Scenario& scenario) const {
-  const ParameterValue* own = scenario.parameters.find(key);
-  return own != nullptr && to_text(*own) == value;
+  return std::ranges::all_of(keys(), [&](std::string_view each) {
+    const ParameterValue* own = scenario.parameters.find(each);
+    return own != nullptr && to_text(*own) == (each == key ? value : others.at(std::string(each)));
+  });
+}
+
+Scenario Baseline::applied_to(Scenario scenario) const {
+  for (const ParameterSpec& spec : parameters_of(*scenario.kernel)) {
+    const auto other = others.find(std::string(spec.name));
+    if (spec.name == key || other != others.end())
+      scenario.parameters.set(spec.name, spec.read(spec.name == key ? value : other->second, {}));
+  }
+  return scenario;
 }
 
 std::string Baseline::group_of(const Scenario& scenario) const {
-  return identity_of(scenario, {key});
+  return identity_of(scenario, keys());
 }
 
 std::string Shard::text() const { return fmt::format("{}/{}", number, count); }

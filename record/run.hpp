@@ -19,7 +19,14 @@ using Texts = std::vector<std::string>;
 
 inline constexpr std::size_t most_scenarios = 100'000;  // in a sweep
 
-// How the model ran. The members are a sim::Prediction's.
+// For each thread.
+struct RunLengths {
+  Operations warmup = 0, operations = 0;
+
+  bool operator==(const RunLengths&) const = default;
+};
+
+// How the model ran. But for the last two, the members are a sim::Prediction's.
 struct Simulated {
   Operations warmup = 0, operations = 0;
   std::optional<bool> steady{};
@@ -30,6 +37,9 @@ struct Simulated {
   CollectionCounts collections{};
   std::map<std::string, double> slow_paths{};
   Absences absent{};
+  std::map<Metric, std::vector<double>> by_draw{};
+  std::uint64_t frame_draw = 0;
+  std::optional<RunLengths> needed{};  // by itself, once it has been evened out with its group
 
   bool operator==(const Simulated&) const = default;
 };
@@ -98,6 +108,23 @@ struct Explanation {
   bool operator==(const Explanation&) const = default;
 };
 
+// A difference that is shown apart from a barrier's cost. It takes one more scenario, the twin.
+enum class AsideKind : std::uint8_t {
+  moving_objects,        // the twin, whose copies lie as they were reached, less the scenario
+  wide_references,       // the baseline less the twin, which is it with compressed references
+  with_wide_references,  // the scenario less that twin
+};
+inline const Words aside_names{"moving_objects", "wide_references", "with_wide_references"};
+
+// Of the main part.
+struct Aside {
+  AsideKind kind{};
+  MetricValues twin{};  // predicted
+  PairedFigures paired{};
+
+  bool operator==(const Aside&) const = default;
+};
+
 struct ScenarioRecord {
   Scenario scenario;
   PerPart<Observations> parts{};
@@ -108,6 +135,7 @@ struct ScenarioRecord {
   // For scoring a model: what plain LRU predicts, and the time with each length of a JMH harness.
   MetricValues plain_lru{};
   std::vector<double> ns_with_harness{};
+  std::vector<Aside> asides{};
   std::optional<Explanation> explanation{};
   std::vector<Expectation> expectations{};
   std::vector<BenchmarkCheck> checks{};
@@ -125,11 +153,15 @@ struct ScenarioRecord {
   bool operator==(const ScenarioRecord&) const = default;
 };
 
-// What differences refer to: the scenarios in which `key` has `value`.
+// What differences refer to: the scenarios in which `key` has `value`, and `others` have theirs.
 struct Baseline {
   std::string key = "barrier", value{};
+  std::map<std::string, std::string> others{};
 
+  [[nodiscard]] Words keys() const;
   [[nodiscard]] bool holds_for(const Scenario& scenario) const;
+  // The scenario's baseline, whether or not the sweep has it.
+  [[nodiscard]] Scenario applied_to(Scenario scenario) const;
   // Equal for a scenario and its baseline, and for no others.
   [[nodiscard]] std::string group_of(const Scenario& scenario) const;
   bool operator==(const Baseline&) const = default;
@@ -164,6 +196,7 @@ struct Provenance {
   std::uint64_t seed = 1;
   std::optional<Operations> warmup, operations;  // if they were set
   Baseline baseline;
+  std::optional<double> budget;  // in seconds, if it was set
   bool requires_agreement = false;
   std::vector<LoadedPlugin> plugins;
   std::string sweep_id;  // equal in all shards of a sweep

@@ -211,7 +211,7 @@ void add_part(Document& document, const AssessedScenario& own, Part part) {
   document.table("Misses by class", classes_table(causes));
   if (part == Part::collector) return;
   document.table("Use of each line that missed the L1", line_use_table(causes.line_use));
-  document.table("Miss-ratio curve: data in a fully associative LRU cache",
+  document.table("Miss-ratio curve: data in a fully associative LRU cache with no prefetcher",
                  curve_table(causes.data_curve));
   document.table("Miss-ratio curve: code in a fully associative LRU cache",
                  curve_table(causes.code_curve));

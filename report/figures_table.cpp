@@ -1,6 +1,6 @@
 #include "report/figures_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -45,6 +45,12 @@ class FiguresTable {
         table.put_number(name_of(metric), value ? number_(*value) : "");
         table.put_beside(name_of(metric), share_text(row.figures->predicted_shares, metric, value));
       }
+      Texts ranges;
+      for (const Metric metric : row.figures->shown_metrics()) {
+        const std::string range = range_text(*row.figures, metric);
+        if (!range.empty()) ranges.push_back(fmt::format("{} {}", name_of(metric), range));
+      }
+      table.put("range over page placements", fmt::to_string(fmt::join(ranges, ", ")));
     }
   }
 
@@ -56,8 +62,9 @@ class FiguresTable {
     if (with_zeros_) return metrics;
     std::erase_if(metrics, [&](Metric metric) {
       // A total of the model's own code says little; a difference in it is a barrier's cost.
-      return figures.is_zero(metric) || (metric == Metric::instructions && !are_differences_ &&
-                                         !figures.measured.contains(metric));
+      return (figures.is_zero(metric) && range_text(figures, metric).empty()) ||
+             (metric == Metric::instructions && !are_differences_ &&
+              !figures.measured.contains(metric));
     });
     return metrics;
   }
@@ -68,9 +75,19 @@ class FiguresTable {
     return wording::signed_percent(shares.at(metric));
   }
 
+  // Only one that is wide enough to matter. A time's would repeat what the misses' says.
+  [[nodiscard]] std::string range_text(const Figures& figures, Metric metric) const {
+    const auto range = found_in(figures.predicted_ranges, metric);
+    if (!range || (!with_zeros_ &&
+                   (metric == Metric::ns || range->high - range->low < spec_of(metric).floor)))
+      return "";
+    return fmt::format("{} to {}", number_(range->low), number_(range->high));
+  }
+
   void start(const FiguresRow& row, bool first) {
     start_row(table, all_, *row.scenario, first);
     table.put("part", first ? std::string(wording::words_for(row.part)) : "");
+    table.put("what", first ? std::string(row.aside) : "");
     table.put("site", first ? std::string(row.site) : "");
   }
 
@@ -83,6 +100,7 @@ class FiguresTable {
     table.put("metric", std::string(name_of(metric)));
     table.put_number("predicted", predicted ? number_(*predicted) : "");
     table.put_beside("predicted", share_text(figures.predicted_shares, metric, predicted));
+    table.put_number("its range", range_text(figures, metric));
     table.put_number("measured", measured ? number_(measured->value) : "");
     table.put_beside("measured",
                      measured ? share_text(figures.measured_shares, metric, measured->value) : "");
@@ -95,7 +113,7 @@ class FiguresTable {
                      fmt::format("{} to {}", number_(measured->low), number_(measured->high)));
     if (all_.run->provenance.sources.size() > 1 || all_.run->is_imported())
       table.put("source", measured->source);
-    if (effect) table.put("is it real?", std::string(answer_for(*effect)));
+    if (effect) table.put("is it real?", figures.answer_for(metric));
     const bool says_little = verdict == Verdict::agrees && figures.is_near_zero(metric);
     if (verdict)
       table.put("the model", says_little ? "both near 0" : std::string(name_of(*verdict)));

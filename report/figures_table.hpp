@@ -10,6 +10,7 @@ struct FiguresRow {
   const Figures* figures;
   Part part{};
   std::string_view site{};
+  std::string_view aside{};  // what it is, if it is not the difference from the baseline
 };
 
 // With measurements, a line for each metric; without, a column for each. What is zero on both sides

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
+#include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 #include "report/object_shapes.hpp"
 #include "report/page_text.hpp"
@@ -30,8 +31,9 @@ Json drawn_figure(const Figures& figures, Metric metric) {
   }
   if (const auto verdict = wording::found_in(figures.verdicts, metric))
     json.update({{"verdict", name_of(*verdict)}, {"gap", figures.gap_in(metric)}});
-  if (const auto effect = wording::found_in(figures.effects, metric))
-    json["effect"] = answer_for(*effect);
+  if (figures.effects.contains(metric)) json["effect"] = figures.answer_for(metric);
+  if (const auto range = wording::found_in(figures.predicted_ranges, metric))
+    json.update({{"predicted_low", range->low}, {"predicted_high", range->high}});
   return json;
 }
 
@@ -74,6 +76,9 @@ Json drawn_scenario(const AssessedScenario& own) {
             {"sentences", own.sentences},
             {"facts", Json::object()}};
   if (own.baseline) json["baseline"] = *own.baseline;
+  json["apart"] = Json::array();
+  for (const auto& [kind, figures] : own.apart)
+    json["apart"].push_back({{"name", words_for(kind)}, {"figures", drawn_figures(figures)}});
   for (const auto& [key, value] : own.scenario().parameters)
     json["settings"][key] = {{"value", to_json(value)}, {"text", value_text(own.scenario(), key)}};
   if (!own.faults().empty()) json["tags"].push_back("failed");
@@ -98,6 +103,7 @@ Json drawn_scenario(const AssessedScenario& own) {
 Json drawn_run(const Assessment& all) {
   Json json = heading_json(*all.run);
   json["findings"] = all.findings;
+  json["baseline"] = {{"name", all.baseline_name}, {"settings", all.baseline_settings}};
   if (!all.model_match.empty() && std::ranges::count(all.findings, all.model_match) == 0)
     json["model_match"] = all.model_match;
   for (const char* list : {"costs", "checks", "remarks", "time_parts", "scenarios"})

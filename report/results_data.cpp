@@ -30,9 +30,14 @@ Json measured_json(const Measured& measured) {
 
 void add_verdicts(Json& json, const Figures& figures) {
   const auto word = [](auto value) { return name_of(value); };
+  const auto ends = [](const Span& span) { return Json{{"low", span.low}, {"high", span.high}}; };
+  if (!figures.predicted_ranges.empty())
+    json["predicted_range"] = by_name(figures.predicted_ranges, ends);
   json["verdict"] = by_name(figures.verdicts, word);
   if (!figures.tolerances.empty()) json["tolerance"] = by_name(figures.tolerances, std::identity{});
   if (!figures.effects.empty()) json["effect"] = by_name(figures.effects, word);
+  if (!figures.depends_on_form.empty())
+    json["depends_on_form"] = by_name(figures.depends_on_form, ends);
 }
 
 void add_expectations(Json& json, const AssessedScenario& own, const Assessment& all) {
@@ -106,7 +111,8 @@ class ExplanationRows {
 
 void drop_samples(Json& json) {
   if (!json.is_object()) return;
-  for (const char* key : {"samples", "set_aside", "sites"}) json.erase(key);
+  for (const char* key : {"samples", "set_aside", "sites", "paired", "twin", "by_draw"})
+    json.erase(key);
   for (Json& member : json) drop_samples(member);
 }
 
@@ -140,6 +146,10 @@ Json scenario_json(const AssessedScenario& own, const Assessment& all) {
       place["minus_baseline"] = to_json(own[part].minus_baseline);
   }
   if (own.baseline) json["minus_baseline"]["baseline"] = *own.baseline;
+  for (std::size_t i = 0; i < record.asides.size(); ++i) {
+    const auto figures = own.apart.find(record.asides[i].kind);
+    if (figures != own.apart.end()) json["apart"][i].update(to_json(figures->second));
+  }
   add_expectations(json, own, all);
   Json added;
   const auto extend = [&](Json& place, const char* list, const Texts& whole, const Texts& stored) {
@@ -178,6 +188,13 @@ Json scenario_rows(const Json& results) {
     row.update(scenario["params"]);
     for (const char* detail : {"params", "expectations", "explanation", assessed_key})
       scenario.erase(detail);
+    if (scenario.contains("apart")) {
+      for (Json aside : std::exchange(scenario["apart"], {})) {
+        const std::string name = aside["name"];
+        aside.erase("name");
+        scenario["apart"][name] = std::move(aside);
+      }
+    }
     drop_samples(scenario);
     row.update(scenario);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/sentences.hpp"
 #include "analysis/wording.hpp"
 #include "report/figures_table.hpp"
 
@@ -18,9 +19,20 @@ class ResultsWriter {
   void add_overview() {
     const bool details = document_.view().details;
     const std::vector<FiguresRow> differences = rows_of(&Breakdown::minus_baseline);
-    document_.table(fmt::format("What each {} costs, against {}", provenance_.baseline.key,
-                                provenance_.baseline.value),
-                    figures_table(all_, differences, true, details));
+    document_.table(
+        fmt::format("What each {} costs, against {}",
+                    provenance_.baseline.others.empty() ? provenance_.baseline.key : "scenario",
+                    all_.baseline_name),
+        figures_table(all_, differences, true, details));
+    std::vector<FiguresRow> asides;
+    for (const AssessedScenario& own : all_.scenarios) {
+      for (const auto& [kind, figures] : own.apart)
+        asides.push_back({.scenario = &own,
+                          .figures = &figures,
+                          .part = own.record->main_part(),
+                          .aside = words_for(kind)});
+    }
+    document_.table("Apart from the barrier", figures_table(all_, asides, true, details));
     std::vector<FiguresRow> totals = rows_of(&Breakdown::total);
     const bool shows_all = details || differences.empty();
     std::erase_if(totals, [&](const FiguresRow& row) {

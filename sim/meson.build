@@ -5,6 +5,7 @@ sim_sources = files(
   'caches/recency_lists.cpp',
   'caches/sets.cpp',
   'engine.cpp',
+  'frame_survey.cpp',
   'interleaving.cpp',
   'interpreter.cpp',
   'period_finder.cpp',

@@ -47,6 +47,22 @@ void record(Prediction& prediction, const Simulation::Window& window) {
   }
 }
 
+// Each further L2 miss is taken to cost what the run's own did on average.
+void add_time_by_draw(Prediction& prediction, const Machine& machine) {
+  const MetricValues& own = prediction.mutator.metrics;
+  if (!prediction.by_draw.contains(Metric::l2_misses) || !machine.l3) return;
+  const double l3_hits = own.at(Metric::l2_misses) - own.at(Metric::l3_misses);
+  if (l3_hits <= 0) return;
+  Machine with_l3_as_near = machine;
+  with_l3_as_near.speeds.cache_latency[2] = machine.speeds.cache_latency[1];
+  const Nanoseconds each =
+      (own.at(Metric::ns) - time_of(*prediction.timeline, with_l3_as_near)) / l3_hits;
+  std::vector<double> times = prediction.by_draw.at(Metric::l2_misses);
+  for (double& value : times)
+    value = own.at(Metric::ns) + each * (value - own.at(Metric::l2_misses));
+  if (each > 0) prediction.by_draw[Metric::ns] = std::move(times);
+}
+
 void mark_absent(Absences& absent, std::initializer_list<Metric> metrics,
                  const std::string& reason) {
   for (const Metric metric : metrics) absent[metric] = reason;
@@ -144,7 +160,7 @@ Prediction predict(const Scenario& scenario, const Machine& machine, Observer* o
 
 Prediction predict(Workload& workload, const Scenario& scenario, const Machine& machine,
                    Observer* observer) {
-  Simulation simulation(workload, machine, scenario.seed, observer);
+  Simulation simulation(workload, machine, scenario.seed, observer, scenario.frame_draw);
   const std::size_t threads = workload.runtime().threads.size();
 
   Prediction prediction;
@@ -162,12 +178,16 @@ Prediction predict(Workload& workload, const Scenario& scenario, const Machine& 
   }
   if (observer != nullptr) observer->begin_counting();
   const bool timed = !prediction.absent.contains(Metric::ns);
+  const FrameSurvey& survey = simulation.begin_survey(machine);
   const Simulation::Window& counted = simulation.run(prediction.operations, timed);
   if (observer != nullptr) observer->end_counting();
   record(prediction, counted);
+  prediction.by_draw =
+      survey.figures(prediction.mutator.metrics, scenario.seed, scenario.frame_draw);
   if (timed) {
     prediction.timeline = std::make_shared<Timeline>(counted.timeline);
     prediction.mutator.metrics.merge(time_and_its_parts(counted.timeline, machine));
+    add_time_by_draw(prediction, machine);
   }
   if (workload.patches_methods()) record_patching(prediction, counted);
   if (!workload.program().methods.empty())

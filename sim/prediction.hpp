@@ -29,6 +29,8 @@ struct Prediction {
   std::map<std::string, double> slow_paths;
   double runtime_calls = 0;  // whose own instructions and stack traffic are not counted
   Absences absent;
+  // The generated code's figures under each draw of page frames, where that moves them.
+  std::map<Metric, std::vector<double>> by_draw;
 
   Bytes heap_bytes;
   std::uint64_t lines = 0, pages = 0;  // that the mutator touched, in the warm-up too

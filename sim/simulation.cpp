@@ -16,10 +16,11 @@ AddressSpace address_space_of(Workload& workload) {
 }  // namespace
 
 Simulation::Simulation(Workload& workload, const Machine& machine, std::uint64_t seed,
-                       Observer* observer)
+                       Observer* observer, std::uint64_t frame_draw)
     : workload_(workload),
       observer_(observer),
-      engine_(machine, address_space_of(workload), workload.runtime().threads.size(), seed),
+      engine_(machine, address_space_of(workload), workload.runtime().threads.size(),
+              seed_of_draw(seed, frame_draw)),
       footprint_(address_space_of(workload), machine.l1d.value().line.value),
       threads_(workload, *this, seed),
       window_(std::make_unique<Window>()) {
@@ -29,11 +30,17 @@ Simulation::Simulation(Workload& workload, const Machine& machine, std::uint64_t
 }
 
 void Simulation::consume(std::span<const Access> batch, Account account) {
+  if (account == Account::uncounted) return;
   engine_.replay(batch, window_->tallies[static_cast<std::size_t>(account)]);
   if (observer_ != nullptr) observer_->observe(batch, engine_.outcomes(), account);
   if (recording_ != nullptr) recording_->add(batch, engine_.outcomes(), engine_.prefetches());
   window_->accesses += batch.size();
   if (account == Account::mutator || account == Account::patching) footprint_.add(batch);
+  if (survey_ && account == Account::mutator) survey_->add(batch);
+}
+
+const FrameSurvey& Simulation::begin_survey(const Machine& machine) {
+  return survey_.emplace(machine, address_space_of(workload_), workload_.runtime().threads.size());
 }
 
 void Simulation::set_pace(Nanoseconds operation_time, Operations each_in_window) {

@@ -6,6 +6,7 @@
 
 #include "sim/engine.hpp"
 #include "sim/footprint.hpp"
+#include "sim/frame_survey.hpp"
 #include "sim/interleaving.hpp"
 #include "sim/observer.hpp"
 #include "sim/time/timeline_recorder.hpp"
@@ -32,7 +33,7 @@ class Simulation final : private AccessLog {
   };
 
   Simulation(Workload& workload, const Machine& machine, std::uint64_t seed,
-             Observer* observer = nullptr);
+             Observer* observer = nullptr, std::uint64_t frame_draw = 0);
 
   // Valid until the next call.
   const Window& run(Operations each, bool with_timeline = false);
@@ -44,6 +45,8 @@ class Simulation final : private AccessLog {
     operation_time_ = time;
     pacing_machine_.reset();
   }
+  // Is given the mutator's accesses from now on.
+  const FrameSurvey& begin_survey(const Machine& machine);
   Checksum checksum();
   [[nodiscard]] const FootprintCounter& footprint() const { return footprint_; }
 
@@ -59,6 +62,7 @@ class Simulation final : private AccessLog {
   FootprintCounter footprint_;
   Interleaving threads_;
   std::unique_ptr<Window> window_;
+  std::optional<FrameSurvey> survey_;
   TimelineRecorder* recording_ = nullptr;
   std::optional<Machine> pacing_machine_;
   std::optional<Nanoseconds> operation_time_;

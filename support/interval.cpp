@@ -11,13 +11,20 @@ double reach_of_mean(double standard_error, double repeats) {
   return quantile(boost::math::students_t(repeats - 1), 0.975) * standard_error;
 }
 
-Interval interval_of(std::span<const double> samples, double doubt) {
+Interval signed_interval_of(std::span<const double> samples, double doubt) {
   const auto count = static_cast<double>(samples.size());
   const double mean = boost::math::statistics::mean(samples.begin(), samples.end());
   const double error =
       std::sqrt(boost::math::statistics::sample_variance(samples.begin(), samples.end()) / count);
   const double reach = reach_of_mean(error, count) + doubt;
-  return {mean, std::max(0.0, mean - reach), mean + reach, error};
+  return {mean, mean - reach, mean + reach, error};
+}
+
+Interval interval_of(std::span<const double> samples, double doubt) {
+  Interval interval = signed_interval_of(samples, doubt);
+  if (interval.value < 0) interval.high -= interval.value;  // it keeps its reach above the mean
+  for (double* figure : {&interval.value, &interval.low}) *figure = std::max(*figure, 0.0);
+  return interval;
 }
 
 Interval operator-(const Interval& a, const Interval& b) {

@@ -11,8 +11,10 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
-// The mean with its 95% confidence interval, widened by the source's own `doubt`. No count or time
-// is below zero, so neither is the interval. Needs two samples or more.
+// The mean with its 95% confidence interval, widened by the source's own `doubt`. Needs two samples
+// or more.
+Interval signed_interval_of(std::span<const double> samples, double doubt);
+// The same for a count or a time, which is never below zero.
 Interval interval_of(std::span<const double> samples, double doubt);
 
 // Half the width of the 95% interval of a mean of `repeats` values, two or more.

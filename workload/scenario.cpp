@@ -14,6 +14,7 @@ namespace {
 const Words page_words{"4k", "2m"};
 const Words phase_words{"idle", "marking", "relocating"};
 const Words placement_words{"allocation", "sliding", "breadth-first", "depth-first"};
+const Words copy_order_words{"address", "first-touch"};
 
 constexpr Bytes compressed_reach = 32_GiB - 8_B;
 constexpr Bytes largest_heap = 1024_GiB;
@@ -107,8 +108,12 @@ const std::vector<ParameterSpec>& common_parameters() {
        largest_heap / 1_MiB},
       {"period", "operations between restarts of the phase, and refinements", Kind::count, 100'000U,
        16, 1'000'000'000},
-      {"evacuated_percent", "of the old regions after the first, which relocating always takes",
-       Kind::count, 25U, 1, 100},
+      {"evacuated_percent", "of the old objects' bytes, while relocating", Kind::count, 25U, 1,
+       100},
+      {.name = "copy_order",
+       .summary = "of the copies made while relocating; address if left out",
+       .kind = Kind::choice,
+       .choices = copy_order_words},
   };
   Words& barriers = specs.front().choices;
   if (barriers.size() < barrier_kinds().size()) barriers = barrier_words();  // a plugin added some
@@ -151,7 +156,10 @@ HeapSettings heap_settings_of(const Parameters& parameters) {
           .threads = parameters.count("threads"),
           .size = sized ? std::optional{1_MiB * parameters.count("heap_mb")} : std::nullopt,
           .evacuated_percent = static_cast<unsigned>(parameters.count("evacuated_percent")),
-          .coloured_views = barrier_named(parameters.word("barrier")).coloured_views};
+          .coloured_views = barrier_named(parameters.word("barrier")).coloured_views,
+          .copy_order = parameters.find("copy_order") != nullptr
+                            ? chosen<CopyOrder>(parameters, "copy_order", copy_order_words)
+                            : CopyOrder::address};
 }
 
 Blueprint::Blueprint(const Scenario& scenario)

@@ -18,6 +18,8 @@ struct Scenario {
   std::optional<Operations> warmup{}, operations{};
   // Instructions of the program that each get a site of their own, named by site_apart().
   std::vector<std::size_t> sites_apart{};
+  // Which of the seed's draws of page frames the simulator takes.
+  std::uint64_t frame_draw = 0;
 
   bool operator==(const Scenario&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "workload/workload.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -11,6 +13,9 @@ namespace {
 // The checksum is taken just past the first cycle, unless that is very short or very long.
 constexpr Operations earliest_checksum = 10'000;
 constexpr Operations latest_checksum = 200'000;
+// Verifying a marking period copies the heap. After the first two, it is done only so often that an
+// operation pays for this much of that.
+constexpr Bytes verified_per_operation = 256_B;
 
 }  // namespace
 
@@ -34,6 +39,8 @@ Workload::Workload(const Scenario& scenario, const BarrierKind& barrier)
   method_cycle_ = kernel.method_cycle();
   has_background_work_ = runtime_.phase() != Phase::idle || mutator.stores_references() ||
                          blueprint_.plan.allocates() || method_cycle_ != nullptr;
+  has_marking_to_verify_ = runtime_.phase() == Phase::marking && mutator.stores_references() &&
+                           barrier.marking_rule != MarkingRule::none;
   schedule(scenario);
 
   heap_bytes_ = blueprint_.plan.needs.initial;
@@ -41,12 +48,27 @@ Workload::Workload(const Scenario& scenario, const BarrierKind& barrier)
     runtime_.collector.collect_fully(collector_port_);
     heap_bytes_ = runtime_.heap.old().size();
   }
+  runtime_.relocation.choose_collection_set();
   begin_period();
 }
 
 void Workload::begin_period() {
-  runtime_.relocation.choose_regions();
   barrier_->begin_period();
+  if (!verifying_ || !has_marking_to_verify_ || done_ < next_snapshot_) return;
+  snapshot_.emplace(runtime_);
+  if (done_ > 0) next_snapshot_ = done_ + runtime_.heap.old().size() / verified_per_operation;
+}
+
+void Workload::set_verifying(bool verifying) {
+  verifying_ = verifying;
+  next_snapshot_ = 0;
+  if (!verifying) snapshot_.reset();
+}
+
+void Workload::refuse_if_lost(const std::optional<std::string>& finding) const {
+  if (!finding) return;
+  throw ir::Fault(fmt::format("the barrier {} lost a reference within {} operations: {}",
+                              blueprint_.barrier.name, done_, *finding));
 }
 
 void Workload::schedule(const Scenario& scenario) {
@@ -135,23 +157,32 @@ void Workload::as_collector(const std::function<void()>& work) {
 }
 
 void Workload::collect() {
-  std::vector<Address> remembered = barrier_->take_remembered(collector_port_);
+  std::vector<Address> remembered;
+  as_collector([&] { remembered = barrier_->take_remembered(collector_port_); });
   std::ranges::copy(runtime_.take_slots_written_in_copies(), std::back_inserter(remembered));
-  if (method_cycle_ != nullptr) {
-    runtime_.collector.collect_fully(collector_port_);
-  } else {
-    runtime_.collector.collect(collector_port_, std::move(remembered));
-  }
+  if (verifying_) refuse_if_lost(find_unremembered(runtime_.heap, remembered));
+  as_collector([&] {
+    if (method_cycle_ != nullptr) {
+      runtime_.collector.collect_fully(collector_port_);
+    } else {
+      runtime_.collector.collect(collector_port_, std::move(remembered));
+    }
+  });
+  runtime_.relocation.choose_collection_set();
 }
 
-void Workload::pause_if_due() {
+void Workload::pause_if_due(const std::function<void()>& after_restart) {
   if (!std::exchange(pause_due_, false) || !has_background_work_) return;
   as_collector([&] { barrier_->catch_up(collector_port_); });
-  runtime_.rewind_phase(collector_port_);
+  if (snapshot_) refuse_if_lost(snapshot_->find_unmarked(blueprint_.barrier.marking_rule));
+  snapshot_.reset();
+  Port unseen;
+  runtime_.rewind_phase(unseen);
+  after_restart();
   patch_due_ = method_cycle_ != nullptr;
   if (patch_due_ ? method_cycle_->moves_objects()
                  : collection_interval_ && done_ % *collection_interval_ == 0) {
-    as_collector([&] { collect(); });
+    collect();
   }
   if (collector_works_ && done_ % cycle() == 0)
     collector_times_.push_back(std::exchange(collector_time_, {}));

@@ -38,6 +38,10 @@ class Workload {
   // The runtime's accesses go to `log` from now on.
   void report_to(AccessLog* log);
 
+  // Pauses check the barrier's work against the heap, and throw ir::Fault if it has lost a
+  // reference. The scan empties a real CPU's caches, so the native arm stops it while it measures.
+  void set_verifying(bool verifying);
+
   // Pauses come at a fixed interval, short enough that eden can't fill in between; so generated
   // code needs no safepoints, and both arms pause after the same operations.
   void run(Operations operations, const Execute& execute);
@@ -49,13 +53,16 @@ class Workload {
   // it; run a whole interval but not its pause; make that pause; and then patch methods.
   void finish_interval(const Execute& execute);
   void run_interval(const Execute& execute);
-  void pause_if_due();
+  void pause_if_due(const std::function<void()>& after_restart = [] {});
   void patch_if_due();
+  [[nodiscard]] bool restarts_phase() const { return runtime_.phase() != Phase::idle; }
   [[nodiscard]] bool patches_methods() const { return method_cycle_ != nullptr; }
   [[nodiscard]] std::chrono::nanoseconds patching_time() const { return patching_time_; }
 
   // Runs on, if it must, to the point where both arms take it.
   Checksum checksum(const Execute& execute);
+  // For a heap whose twin has given it already, since it reads every object.
+  void skip_checksum() { checksum_ = {}; }
 
   // What collections, and catching up with cards and buffers, took in each whole cycle so far.
   // Empty if there has been no such work.
@@ -68,6 +75,7 @@ class Workload {
   void begin_period();
   void settle();
   void collect();
+  void refuse_if_lost(const std::optional<std::string>& finding) const;
   void as_collector(const std::function<void()>& work);
   void charge_to(Account account);
 
@@ -79,7 +87,9 @@ class Workload {
   Bytes heap_bytes_;
 
   std::optional<Operations> pause_interval_, collection_interval_;
-  bool has_background_work_ = false;
+  bool has_background_work_ = false, has_marking_to_verify_ = false, verifying_ = true;
+  std::optional<MarkingSnapshot> snapshot_;  // if this period is being verified
+  Operations next_snapshot_ = 0;
   MethodCycle* method_cycle_ = nullptr;
   Operations done_ = 0;
   bool pause_due_ = false, patch_due_ = false;

@@ -10,6 +10,8 @@
 
 namespace heapline::commands::doctor {
 
+constexpr double well_read = 0.05;  // how far off the probe may be, in the share that misses
+
 struct Options {
   std::optional<CpuNumber> cpu;
 };
@@ -69,10 +71,27 @@ std::string examine_source(native::Bench bench, std::string_view source) {
   bench.open(source);
   if (source != "probe") return "counts misses";
   const Pinning pinning(bench.topology(), bench.host().cpu.value());
-  Texts ratios;
-  for (const auto& [metric, ratio] : native::probe_self_check(bench.host()))
-    ratios.push_back(fmt::format("{} {:.2f}", name_of(metric), ratio));
-  return fmt::format("where half should miss, it reads {}", fmt::join(ratios, ", "));
+  const native::ProbeCheck check = native::check_probe(bench.host());
+  if (check.where_half_miss.empty()) {
+    throw Unavailable("it can read no level: " + check.absent.at(Metric::l1d_misses),
+                      "use a machine with a PMU, or --arms sim");
+  }
+  Texts readings;
+  double worst = 0;
+  for (const auto& [metric, ratio] : check.where_half_miss) {
+    readings.push_back(
+        fmt::format("{} {:.2f} ±{:.2f}", name_of(metric), ratio.value, ratio.high - ratio.value));
+    worst = std::max(worst, std::abs(ratio.value - 0.5));
+  }
+  std::string text = fmt::format(
+      "{}: where half should miss, it reads {}",
+      worst <= well_read
+          ? "reads well"
+          : fmt::format("reads poorly, off by {:.2f}, which widens its intervals", worst),
+      fmt::join(readings, ", "));
+  for (const auto& [metric, reason] : check.absent)
+    text += fmt::format("; no {}, since {}", name_of(metric), reason);
+  return text;
 }
 
 Exit act(const Options& options, const Output& output) {

@@ -18,14 +18,15 @@ void add_flags(CLI::App& command, Options& options) {
       ->type_name("M")
       ->capture_default_str();
   add_counters_flag(command, options.counters);
+  add_budget_flag(command, options.budget);
   add_path_flag(command, "--out", "DIR", options.out,
                 "The folder for the results; default: a new one in runs/");
   command.add_flag("--force", options.force, "Replace results that are already in that folder");
   add_path_flag(command, "--against", "DIR", options.against,
                 "Take the measurements from this stored run, and store nothing")
-      ->excludes("--counters", "--out");
+      ->excludes("--counters", "--budget", "--out");
   command.add_flag("--published", options.published, "Score the profiles against published tables")
-      ->excludes("--machine", "--counters", "--out", "--against");
+      ->excludes("--machine", "--counters", "--budget", "--out", "--against");
   add_cpu_flag(command, options.cpu);
 }
 

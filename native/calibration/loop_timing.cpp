@@ -1,8 +1,35 @@
 #include "native/calibration/loop_timing.hpp"
 
-#include "native/timing.hpp"
+#include <mutex>
+
+#include "native/calibration/benchmark_flags.hpp"
+#include "native/trial.hpp"
 
 namespace heapline::native {
+namespace {
+
+class Collect final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override { run = runs.front(); }
+
+  Run run;
+};
+
+Nanoseconds time_batches(Trial& trial, Operations each, unsigned batches) {
+  static std::once_flag flags_reset;
+  std::call_once(flags_reset, reset_benchmark_flags);
+  const auto body = [&](benchmark::State& state) {
+    while (state.KeepRunning()) trial.run(each);
+  };
+  benchmark::RegisterBenchmark("loop", body)->Iterations(batches)->Repetitions(1);
+  Collect reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter, "loop");
+  benchmark::ClearRegisteredBenchmarks();
+  return 1e9 * reporter.run.real_accumulated_time / static_cast<double>(each * batches);
+}
+
+}  // namespace
 
 std::optional<Nanoseconds> time_loop(const CalibrationLoop& loop, Team& team) {
   using namespace std::chrono_literals;
@@ -19,7 +46,7 @@ std::optional<Nanoseconds> time_loop(const CalibrationLoop& loop, Team& team) {
     trial.run(turn);
   }
   const Operations in_a_batch = trial.effort().operations * 5ms / trial.effort().time;
-  return take_time(trial, std::max(turn, in_a_batch), batches).ns;
+  return time_batches(trial, std::max(turn, in_a_batch), batches);
 }
 
 }  // namespace heapline::native

@@ -3,8 +3,8 @@
 #include <functional>
 #include <random>
 
-#include "native/probe/latencies.hpp"
-#include "native/probe/touch.hpp"
+#include "native/calibration/touch.hpp"
+#include "native/probe/stopwatch.hpp"
 #include "workload/heap/arena.hpp"
 
 namespace heapline::native {
@@ -98,15 +98,15 @@ class Tests {
     const auto cold_page = [&] {
       return start_ + 4_KiB * (random_() % ((cold_memory - longest_pattern) / 4_KiB));
     };
-    Timings timings;
-    stopwatch_.record_into(timings);
     for (int sample = 0; sample < samples_of_a_pattern; ++sample) {
       for (int i = 0; i < trainings; ++i) pattern(cold_page(), true);
       const Address expected = pattern(cold_page(), false);
       for (int i = 0; i < 512; ++i) fence();  // long enough for a line to come from memory
-      stopwatch_.time(expected);
+      stopwatch_.port_hook()(hooked_address(expected, {}));
     }
-    return Latencies(timings);
+    LatenciesBySite sites;
+    stopwatch_.empty_into(sites);
+    return sites.begin()->second;
   }
 
   double share_near(int trainings, const Pattern& pattern) {
@@ -125,7 +125,7 @@ class Tests {
 
   Arena arena_{{cold_memory, 4_KiB}};
   Address start_;
-  Stopwatch stopwatch_{Ladder::caches};
+  Stopwatch stopwatch_{Timed::load};
   std::minstd_rand random_;
   double near_ticks_ = 0;
 };

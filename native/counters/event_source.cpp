@@ -89,13 +89,16 @@ Readings read_metrics(const EventTable& table, EventCounter& counter, const Subj
   return readings;
 }
 
-class EventSource final : public CounterSource {
+class EventSource final : public RegionCounter {
  public:
   EventSource(EventTable table, std::unique_ptr<EventCounter> counter)
       : table_(std::move(table)), counter_(std::move(counter)) {}
 
   Readings read(const Subject& subject) override {
     return read_metrics(table_, *counter_, subject);
+  }
+  [[nodiscard]] std::chrono::nanoseconds shortest_region() const override {
+    return counter_->shortest_region();
   }
 
  private:
@@ -114,7 +117,7 @@ std::vector<Events> split_into_passes(const Events& events, std::size_t events_p
   return passes;
 }
 
-std::unique_ptr<CounterSource> open_event_source(EventTable table,
+std::unique_ptr<RegionCounter> open_event_source(EventTable table,
                                                  std::unique_ptr<EventCounter> counter,
                                                  CpuNumber cpu) {
   const Subject trial{

@@ -28,6 +28,7 @@ class EventCounter {
 
   // Runs the region once for each pass that it needs, and answers for every event.
   virtual EventCounts count(const Events& events, const Subject& subject) = 0;
+  [[nodiscard]] virtual std::chrono::nanoseconds shortest_region() const { return {}; }
 };
 
 std::vector<Events> split_into_passes(const Events& events, std::size_t events_per_pass);
@@ -35,7 +36,7 @@ std::vector<Events> split_into_passes(const Events& events, std::size_t events_p
 // Tries `counter` on the calling thread, which is pinned to `cpu`, with a region that must miss.
 // A metric that the region must raise and that stays at zero is absent from then on. Throws
 // Unavailable if no data misses were counted.
-std::unique_ptr<CounterSource> open_event_source(EventTable table,
+std::unique_ptr<RegionCounter> open_event_source(EventTable table,
                                                  std::unique_ptr<EventCounter> counter,
                                                  CpuNumber cpu);
 

@@ -55,6 +55,11 @@ class PcmCounter final : public EventCounter {
     return counts;
   }
 
+  // Starting pcm-core evicts some of the kernel's lines.
+  [[nodiscard]] std::chrono::nanoseconds shortest_region() const override {
+    return std::chrono::milliseconds(25);
+  }
+
  private:
   PcmCore pcm_;
   std::size_t events_per_pass_;
@@ -90,7 +95,7 @@ std::unique_ptr<CounterSource> open_pcm(const Machine& host) {
                            cpu);
 }
 
-std::unique_ptr<CounterSource> open_pcm(CpuNumber cpu, PcmCore pcm, EventTable table) {
+std::unique_ptr<RegionCounter> open_pcm(CpuNumber cpu, PcmCore pcm, EventTable table) {
   return open_event_source(std::move(table), open_pcm_counter(std::move(pcm), cpu), cpu);
 }
 

@@ -14,6 +14,6 @@ namespace heapline::native {
 std::unique_ptr<CounterSource> open_pcm(const Machine& host);
 
 // The same with a program and raw Intel events of the caller's choice.
-std::unique_ptr<CounterSource> open_pcm(CpuNumber cpu, PcmCore pcm, EventTable table);
+std::unique_ptr<RegionCounter> open_pcm(CpuNumber cpu, PcmCore pcm, EventTable table);
 
 }  // namespace heapline::native

@@ -103,7 +103,7 @@ std::unique_ptr<CounterSource> open_perf(const Machine& host) {
   return open_perf(cpu, std::move(table));
 }
 
-std::unique_ptr<CounterSource> open_perf(CpuNumber cpu, EventTable table) {
+std::unique_ptr<RegionCounter> open_perf(CpuNumber cpu, EventTable table) {
   return open_event_source(std::move(table), std::make_unique<PerfCounter>(), cpu);
 }
 

@@ -12,6 +12,6 @@ namespace heapline::native {
 std::unique_ptr<CounterSource> open_perf(const Machine& host);
 
 // The same with events of the caller's choice.
-std::unique_ptr<CounterSource> open_perf(CpuNumber cpu, EventTable table);
+std::unique_ptr<RegionCounter> open_perf(CpuNumber cpu, EventTable table);
 
 }  // namespace heapline::native

@@ -1,115 +1,143 @@
 #include "native/probe/probe_source.hpp"
 
-#include <algorithm>
-#include <cmath>
-
-#include "native/probe/estimate.hpp"
+#include "native/probe/ladder.hpp"
+#include "native/trial.hpp"
 
 namespace heapline::native {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto rewarming_time = 25ms;
-constexpr auto sampling_time = 30ms;
-// A neighbour on the core's other hardware thread takes a share of its caches and TLBs, in spells.
-// So rounds go on until enough have clean self-checks both before and after, or patience runs out,
-// and the cleanest are kept. What the kernel's own samples say plays no part in that.
-constexpr std::size_t rounds_kept = 2;
-constexpr auto patience = 600ms;
-constexpr double clean_check_error = 0.07;
+constexpr const char* unreadable_level = "this CPU's times don't tell that level from the next";
 
-double worst_error(const Standards& standards) {
-  return std::abs(
-      std::ranges::max(check_errors(standards), {}, [](double e) { return std::abs(e); }));
+// The checks' error is taken to grow with the misses. The L3 has no check.
+void add_misses(const SiteSamples& samples, const Ladder& ladder,
+                const Ladder::Calibration& calibration, Readings& readings) {
+  for (std::size_t level = 0; level < ladder.metrics().size(); ++level) {
+    const Metric metric = ladder.metrics()[level];
+    if (level >= calibration.scale.levels() || samples.operations == 0) {
+      readings.absent[metric] =
+          samples.operations == 0 ? "the probe timed no operation" : unreadable_level;
+      continue;
+    }
+    const double error =
+        level < calibration.checks.size() ? calibration.checks[level] / checked_ratio - 1 : 0;
+    Reading& total = readings.metrics[metric];
+    for (const auto& [site, latencies] : samples.sites) {
+      const double misses = calibration.scale.miss_ratios(latencies)[level] * latencies.samples() /
+                            samples.operations;
+      readings.sites[std::string(tag_name(site))][metric] = {misses, misses * error};
+      total = {total.value + misses, total.doubt + misses * error};
+    }
+  }
 }
 
 class ProbeSource final : public CounterSource {
  public:
-  explicit ProbeSource(const Machine& host)
-      : caches_(host, Ladder::caches), tlbs_(host, Ladder::tlbs) {}
+  explicit ProbeSource(const Machine& host) {
+    ladders_.emplace_back(host, Timed::load);
+    if (!host.l3) absent_[Metric::l3_misses] = "hwloc reports no L3";
+    if (host.stlb) {
+      ladders_.emplace_back(host, Timed::translation);
+      return;
+    }
+    for (const Metric metric : {Metric::dtlb_misses, Metric::page_walks})
+      absent_[metric] = "the probe needs the sizes of both TLBs, and CPUID gives none";
+  }
 
-  Readings read(const Subject& subject) override {
+  void take_slice(std::size_t side, const Subject& subject) override {
     Trial& trial = *subject.trial;
-    if (!trial.workload().program().methods.empty()) {
+    const ir::Program& program = trial.workload().program();
+    if (!program.methods.empty()) {
       throw Unavailable("the probe can't time instruction fetch or the runtime's work on code",
                         "that takes a PMU");
     }
-    const Trial::Effort before = trial.effort();
-    SiteSampler sampler(trial);
-    Readings readings;
-    const Round cache_round = cleanest_rounds(caches_, sampler);
-    estimate_misses(cache_round, caches_.metrics(), readings);
-    if (caches_.metrics().size() < 3) readings.absent[Metric::l3_misses] = "hwloc reports no L3";
-    if (tlbs_.metrics().empty()) {
-      for (const Metric metric : {Metric::dtlb_misses, Metric::page_walks}) {
-        readings.absent[metric] = "the probe needs the sizes of both TLBs, and CPUID gives none";
-      }
-    } else {
-      estimate_misses(cleanest_rounds(tlbs_, sampler), tlbs_.metrics(), readings);
+    Side& own = sides_.try_emplace(side, program).first->second;
+    const std::size_t threads = trial.workload().runtime().threads.size();
+    for (std::size_t rung = 0; rung < ladders_.size(); ++rung) {
+      while (stopwatches_[rung].size() < threads)
+        stopwatches_[rung].emplace_back(ladders_[rung].timed());
+      own.samples[rung].resize(threads);
+      std::vector<std::uint64_t> seeds(threads);
+      for (std::uint64_t& seed : seeds) seed = random_();
+      trial.run_slice(subject.slice_operations, [&](Thread& thread, Operations operations) {
+        const std::size_t number = thread.number;
+        own.sampler.run(trial.code().entry(), thread, operations, stopwatches_[rung][number],
+                        seeds[number] += 0x9E3779B9, own.samples[rung][number]);
+      });
     }
-    const Trial::Effort effort = trial.effort() - before;
-    allow_for_runtime(
-        cache_round.sites,
-        static_cast<double>(effort.runtime_accesses) / static_cast<double>(effort.operations),
-        readings);
-    return readings;
+  }
+
+  void take_standards(std::chrono::nanoseconds about) override {
+    for (Ladder& ladder : ladders_) ladder.run_loops(about / std::ssize(ladders_), random_);
+  }
+
+  // Of the first thread. The others run the same way, to keep the same pace.
+  std::map<std::size_t, Readings> take_readings() override {
+    std::map<std::size_t, Readings> all;
+    for (std::size_t rung = 0; rung < ladders_.size() && !sides_.empty(); ++rung) {
+      const Ladder::Calibration calibration = ladders_[rung].take_calibration();
+      for (const auto& [side, own] : sides_) {
+        if (own.samples[rung].empty()) continue;
+        add_misses(own.samples[rung].front(), ladders_[rung], calibration, all[side]);
+        all[side].absent.insert(absent_.begin(), absent_.end());
+      }
+    }
+    sides_.clear();
+    return all;
+  }
+
+  ProbeCheck check() {
+    constexpr int samples = 10;
+    ProbeCheck found{.where_half_miss = {}, .absent = absent_};
+    std::map<Metric, std::vector<double>> ratios;
+    for (int sample = 0; sample < samples; ++sample) {
+      for (int round = 0; round < 8; ++round) take_standards(10ms);
+      for (Ladder& ladder : ladders_) {
+        const auto [scale, checks] = ladder.take_calibration();
+        for (std::size_t level = 0; level < ladder.metrics().size(); ++level) {
+          if (level >= scale.levels()) found.absent[ladder.metrics()[level]] = unreadable_level;
+          if (level < checks.size()) ratios[ladder.metrics()[level]].push_back(checks[level]);
+        }
+      }
+    }
+    for (const auto& [metric, read] : ratios) {
+      if (!found.absent.contains(metric)) found.where_half_miss[metric] = interval_of(read, 0);
+    }
+    return found;
   }
 
  private:
-  static Round cleanest_rounds(Yardstick& yardstick, SiteSampler& sampler) {
-    Stopwatch stopwatch(yardstick.ladder());
-    std::multimap<double, Round> by_error;
-    const auto error_to_beat = [&] {
-      return by_error.size() < rounds_kept ? 1.0
-                                           : std::next(by_error.begin(), rounds_kept - 1)->first;
-    };
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    for (Standards before = yardstick.take(stopwatch); error_to_beat() > clean_check_error;) {
-      if (by_error.size() >= rounds_kept && std::chrono::steady_clock::now() > deadline) break;
-      Round round{before, {}};
-      if (worst_error(before) < error_to_beat()) {
-        sampler.warm_up(rewarming_time);  // the yardstick has swept the kernel's lines out
-        round.sites = sampler.sample(yardstick.ladder(), sampling_time);
-      }
-      Standards after = yardstick.take(stopwatch);
-      if (worst_error(before) < error_to_beat()) {
-        round.standards += after;
-        by_error.emplace(std::max(worst_error(before), worst_error(after)), std::move(round));
-      }
-      before = std::move(after);
-    }
-    Round pooled;
-    std::for_each_n(by_error.begin(), rounds_kept,
-                    [&](const auto& kept) { pooled += kept.second; });
-    return pooled;
-  }
+  struct Side {
+    explicit Side(const ir::Program& program) : sampler(program) {}
 
-  Yardstick caches_, tlbs_;
+    SiteSampler sampler;
+    std::array<std::vector<SiteSamples>, 2> samples;  // by ladder and thread
+  };
+
+  std::deque<Ladder> ladders_;
+  Absences absent_;
+  std::array<std::deque<Stopwatch>, 2> stopwatches_;  // by ladder and thread
+  std::map<std::size_t, Side> sides_;
+  std::mt19937_64 random_{std::random_device{}()};
 };
+
+void require_l2(const Machine& host) {
+  if (host.l2) return;
+  throw Unavailable("the probe needs the sizes of the L1 and L2, and hwloc reports no L2",
+                    "run on a machine that shows its caches, or use --arms sim");
+}
 
 }  // namespace
 
 std::unique_ptr<CounterSource> open_probe(const Machine& host) {
-  if (!host.l2) {
-    throw Unavailable("the probe needs the sizes of the L1 and L2, and hwloc reports no L2",
-                      "run on a machine that shows its caches, or use --arms sim");
-  }
+  require_l2(host);
   return std::make_unique<ProbeSource>(host);
 }
 
-MetricValues probe_self_check(const Machine& host) {
-  MetricValues ratios;
-  for (const Ladder ladder : {Ladder::caches, Ladder::tlbs}) {
-    Yardstick yardstick(host, ladder);
-    if (yardstick.metrics().empty()) continue;
-    Stopwatch stopwatch(ladder);
-    const std::vector<double> errors = check_errors(yardstick.take(stopwatch));
-    for (std::size_t level = 0; level < errors.size(); ++level) {
-      ratios[yardstick.metrics()[level]] = known_ratio + errors[level];
-    }
-  }
-  return ratios;
+ProbeCheck check_probe(const Machine& host) {
+  require_l2(host);
+  return ProbeSource(host).check();
 }
 
 }  // namespace heapline::native

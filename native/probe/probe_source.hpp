@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "native/counter_source.hpp"
+#include "support/interval.hpp"
 
 namespace heapline::native {
 
@@ -10,7 +11,11 @@ namespace heapline::native {
 // thread is pinned to the CPU that `host` describes. docs/counters.md gives the method.
 std::unique_ptr<CounterSource> open_probe(const Machine& host);
 
-// What the probe reads for accesses of which exactly half miss, for each metric that it tries.
-MetricValues probe_self_check(const Machine& host);
+// What the probe reads, in about a second, for reads of which half miss.
+struct ProbeCheck {
+  std::map<Metric, Interval> where_half_miss;
+  Absences absent;
+};
+ProbeCheck check_probe(const Machine& host);
 
 }  // namespace heapline::native

@@ -1,55 +1,30 @@
 #pragma once
 
-#include <chrono>
-#include <deque>
-#include <map>
-#include <random>
-#include <vector>
-
-#include "native/probe/latencies.hpp"
-#include "native/trial.hpp"
+#include "native/probe/stopwatch.hpp"
+#include "workload/heap/threads.hpp"
+#include "workload/x86/compiled_program.hpp"
 
 namespace heapline::native {
 
 struct SiteSamples {
-  Latencies latencies;  // one for each time that the site ran in a timed operation
-  double operations = 0;
-
-  SiteSamples& operator+=(const SiteSamples& other);
+  LatenciesBySite sites;  // one for each access of the timed operations
+  double operations = 0;  // that were timed
 };
-using SamplesBySite = std::map<Site, SiteSamples>;
 
-// Runs a trial's kernel with now and then an operation in which one site is timed. That operation
-// is a copy of the code of its own: a branch on "is this the sample?" would let speculation fetch
-// the line early.
+// Runs a program with now and then an operation in which every access is timed, the runtime's too.
+// That operation is a copy of the code of its own: a branch on "is this the sample?" would let
+// speculation fetch the line early.
 class SiteSampler {
  public:
-  explicit SiteSampler(Trial& trial);
+  explicit SiteSampler(const ir::Program& program);
 
-  void warm_up(std::chrono::nanoseconds for_time);
-  // The first thread's samples. The others run the same way, to keep the same pace.
-  SamplesBySite sample(Ladder ladder, std::chrono::nanoseconds for_time);
+  // The other operations are those of `plain`. The seed chooses which are timed.
+  void run(x86::CompiledProgram::Entry plain, Thread& thread, Operations operations,
+           Stopwatch& stopwatch, std::uint64_t seed, SiteSamples& samples) const;
 
  private:
-  struct alignas(128) Sampling {
-    Stopwatch for_caches{Ladder::caches}, for_tlbs{Ladder::tlbs};
-    std::minstd_rand random;
-    Operations until_sample = 0;
-    Operations timed = 0;
-    Timings discarded;
-  };
-
-  // Of each thread, with pauses left out.
-  [[nodiscard]] std::chrono::nanoseconds time_run() const;
-  [[nodiscard]] Operations turn_length() const;
-  void repeat_for(std::chrono::nanoseconds time, const std::function<void()>& turn);
-  void run(Thread& thread, Operations operations, const x86::CompiledProgram& timed,
-           const void* hook);
-
-  Trial& trial_;
-  x86::CompiledProgram fenced_;
-  std::map<Site, x86::CompiledProgram> timed_;
-  std::deque<Sampling> threads_;
+  x86::CompiledProgram fenced_, timed_;
+  Operations lead_in_;
 };
 
 }  // namespace heapline::native

@@ -1,6 +1,8 @@
 #include "native/probe/stopwatch.hpp"
 
+#include <algorithm>
 #include <cstddef>
+#include <utility>
 
 #include "workload/x86/assembler.hpp"
 
@@ -8,64 +10,85 @@ namespace heapline::native {
 namespace {
 
 namespace asm86 = asmjit::x86;
-using asm86::eax, asm86::ecx, asm86::edx, asm86::rax, asm86::rcx, asm86::rdi, asm86::rdx,
-    asm86::rsi;
+using asm86::eax, asm86::ecx, asm86::edi, asm86::edx, asm86::rax, asm86::rcx, asm86::rdi,
+    asm86::rdx, asm86::rsi;
 
 constexpr std::size_t hook_offset = 64;
 // The line whose load brings the page's translation. A nearer one would set off the prefetchers
 // that fetch neighbouring lines.
 constexpr std::int32_t other_half_of_page = 2048;
 
-// The address is in rsi.
-void emit_timing(x86::Assembler& a, Ladder ladder, Timings* const* timings, std::size_t counts) {
+// Of the address in rsi. The ticks are shifted into edi.
+void emit_timing(x86::Assembler& a, Timed timed) {
   a.lfence();
   a.rdtsc(edx, eax);
   a.lfence();
   a.mov(ecx, eax);
-  if (ladder == Ladder::caches) {
-    a.movzx(eax, asm86::byte_ptr(rsi));
-  } else {
+  if (timed == Timed::translation) {
     // A prefetch waits for its translation but not for its line.
     a.prefetcht0(asm86::byte_ptr(rsi));
+  } else {
+    a.movzx(eax, asm86::byte_ptr(rsi));
   }
   a.lfence();
   a.rdtsc(edx, eax);
+  a.lfence();  // or what follows would delay the reading, and the two timings unequally
 
   a.sub(eax, ecx);
-  a.mov(ecx, std::tuple_size_v<TickCounts> - 1);
+  a.mov(ecx, TimedAccess::most_ticks);
   a.cmp(eax, ecx);
   a.cmova(eax, ecx);
-  a.mov(rdx, Address::of(static_cast<const void*>(timings)).value());
-  a.mov(rdx, asm86::qword_ptr(rdx));
-  a.inc(asm86::dword_ptr(rdx, rax, 2, static_cast<std::int32_t>(counts)));
+  a.shl(edi, TimedAccess::tick_bits);
+  a.or_(edi, eax);
 }
 
-std::vector<std::uint8_t> stopwatch_code(Ladder ladder, Timings* const* timings) {
+std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t capacity) {
   x86::Assembler a;
   a.mov(rax, rdi);
   a.align(asmjit::AlignMode::kCode, hook_offset);
-  a.push(rcx);
-  a.push(rsi);
-  a.mov(rsi, rax);
+  for (const auto& saved : {rcx, rsi, rdi}) a.push(saved);
+  a.mov(rdi, rax);
+  a.shr(rdi, hooked_site_shift);
+  a.mov(rsi, (std::uint64_t{1} << hooked_site_shift) - 1);
+  a.and_(rsi, rax);
+  if (timed == Timed::flushed_load) a.clflush(asm86::byte_ptr(rsi));
   a.mfence();  // earlier stores' misses are over, and are not timed again
-  if (ladder == Ladder::caches) {
+  if (timed != Timed::translation) {
+    a.mov(rax, rsi);
     a.xor_(rax, other_half_of_page);
     a.movzx(eax, asm86::byte_ptr(rax));
   }
-  emit_timing(a, ladder, timings, offsetof(Timings, first));
+  emit_timing(a, timed);
   a.movzx(eax, asm86::byte_ptr(rsi));
   a.mfence();
-  emit_timing(a, ladder, timings, offsetof(Timings, again));
-  a.pop(rsi);
-  a.pop(rcx);
+  emit_timing(a, timed);
+
+  a.mov(rdx, list.value());
+  a.mov(rax, asm86::qword_ptr(rdx));
+  a.inc(asm86::qword_ptr(rdx));
+  a.and_(eax, capacity - 1);
+  a.mov(asm86::dword_ptr(rdx, rax, 2, sizeof(std::uint64_t)), edi);
+  for (const auto& saved : {rdi, rsi, rcx}) a.pop(saved);
   a.ret();
   return a.finish();
 }
 
 }  // namespace
 
-Stopwatch::Stopwatch(Ladder ladder) : code_(stopwatch_code(ladder, &timings_)) {}
+Stopwatch::Stopwatch(Timed timed)
+    : list_(std::make_unique_for_overwrite<List>()),
+      code_(stopwatch_code(timed, Address::of(list_.get()), list_->timings.size())) {
+  list_->count = 0;
+}
 
 const void* Stopwatch::hook() const { return code_.entry<const void>(hook_offset); }
+
+void Stopwatch::empty_into(LatenciesBySite& sites) {
+  const std::size_t kept = std::min<std::size_t>(list_->count, list_->timings.size());
+  if (kept == 0) return;
+  add_timings(std::span(list_->timings).first(kept),
+              static_cast<double>(std::exchange(list_->count, 0)) / static_cast<double>(kept),
+              sites);
+}
 
 }  // namespace heapline::native

@@ -1,37 +1,45 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <memory>
 
-#include "support/units.hpp"
+#include "native/probe/latencies.hpp"
+#include "workload/heap/port.hpp"
 #include "workload/x86/executable_code.hpp"
 
 namespace heapline::native {
 
-// How often each number of clock ticks was seen. The last bin takes all that is longer.
-using TickCounts = std::array<std::uint32_t, 1024>;
-
-// Each address is timed twice. The second time is sure to hit, so it shows what the timing itself
-// cost at that very moment; on a shared core that drifts by more than an L2 hit takes.
-struct Timings {
-  TickCounts first{}, again{};
+enum class Timed : std::uint8_t {
+  load,          // with its translation at hand
+  flushed_load,  // the same, of a line that it first puts out of every cache
+  translation,
 };
 
-// What a stopwatch's times tell apart.
-enum class Ladder : std::uint8_t { caches, tlbs };
-
-// The one piece of code that times every access, in kernels and in references alike.
+// The one piece of code that times every access, in kernels and in standards alike. It appends to a
+// list, since histograms would take a share of the L1 being measured.
 class Stopwatch {
  public:
-  explicit Stopwatch(Ladder ladder);
+  explicit Stopwatch(Timed timed);
 
-  void record_into(Timings& timings) { timings_ = &timings; }
-  void time(Address address) const { code_.entry<void(std::uint64_t)>()(address.value()); }
-  // The same, for x86::Frame::hook.
+  // For x86::Frame::hook, and for a Port.
   [[nodiscard]] const void* hook() const;
+  [[nodiscard]] Port::Hook port_hook() const { return code_.entry<void(std::uint64_t)>(); }
+
+  // How many accesses it has timed since it was emptied.
+  [[nodiscard]] const std::uint64_t& count() const { return list_->count; }
+  void empty_into(LatenciesBySite& sites);
+
+  // Up to about this many, the list takes only one of the TLB's entries.
+  static constexpr std::size_t usual_count = 896;
 
  private:
-  Timings* timings_ = nullptr;  // the code reads it here
+  // Only one operation of millions of accesses overflows it. The last ones then stand for all.
+  struct alignas(4096) List {
+    std::uint64_t count;
+    std::array<TimedAccess, 1U << 22> timings;
+  };
+
+  std::unique_ptr<List> list_;
   x86::ExecutableCode code_;
 };
 

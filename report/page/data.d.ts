@@ -9,7 +9,7 @@ type Content = Node | string | false | undefined | Content[];
 /** One metric, from both arms. `gap` is how many tolerances apart they are. It is `shown` without being asked for. */
 type Figure = {
   predicted?: number; measured?: number; low?: number; high?: number; source?: string; caveat?: string;
-  predicted_share?: number; measured_share?: number;
+  predicted_low?: number; predicted_high?: number; predicted_share?: number; measured_share?: number;
   effect?: string; verdict?: string; tolerance?: number; gap?: number; shown?: boolean;
 };
 type Arm = "predicted" | "measured";
@@ -22,6 +22,7 @@ type Part = {
 type Setting = { value: string | number | boolean; text: string };
 type Scenario = {
   label: string; unit: string; settings: Record<string, Setting | undefined>; baseline?: number; parts: Part[];
+  apart: { name: string; figures: Figures }[];
   tags: string[]; faults: string[]; notes: string[]; sentences: string[]; facts: Facts;
 };
 type Shape = {
@@ -32,6 +33,7 @@ type Remark = { text: string; scenarios: number[] };
 type Machine = Facts & { name: string; cpu_model?: string };
 type Run = {
   findings: string[]; model_match?: string; costs: { title: string; sentences: string[]; scenario: number }[];
+  baseline: { name: string; settings: string };
   checks: Remark[]; remarks: Remark[]; notes?: string[]; scenarios: Scenario[];
   metrics: Record<string, { words: string; is_code: boolean } | undefined>; time_parts: string[];
   objects: { shapes: Shape[]; of_scenario: (number | null)[] }; machine?: Machine; machines?: Machine[];

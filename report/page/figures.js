@@ -24,6 +24,8 @@ const figureColumns = [
   { key: "site" },
   { key: "metric" },
   armColumn("predicted"),
+  { key: "predicted_low", title: "its range", also: ["predicted_high"],
+    cell: (row) => intervalOf({ ...row, low: row.predicted_low, high: row.predicted_high }) },
   armColumn("measured"),
   { key: "low", title: "95% interval", also: ["high"], cell: intervalOf },
   { key: "effect", title: "is it real?",
@@ -38,11 +40,12 @@ const figureColumns = [
 
 // `metric` may also be "all" or `mainMetrics`.
 /** @type {(scenario: Scenario, signed: boolean, metric: string) => FigureRow[]} */
-const rowsOf = (scenario, signed, metric) => scenario.parts.flatMap((part) =>
-  Object.entries(signed ? part.difference : part.total)
-    .filter(([name, figure]) => (metric === mainMetrics ? figure?.shown : metric === "all" || metric === name))
-    .map(([name, figure]) =>
-      figureRow(scenario, `${signed ? "Δ " : ""}${wordsOf(name)}${partText(part.name)}`, figure, signed)));
+const rowsOf = (scenario, signed, metric) => [
+  ...scenario.parts.map((part) => ({ after: partText(part.name), figures: signed ? part.difference : part.total })),
+  ...(signed ? scenario.apart : []).map(({ name, figures }) => ({ after: `, ${name}`, figures })),
+].flatMap(({ after, figures }) => Object.entries(figures)
+  .filter(([name, figure]) => (metric === mainMetrics ? figure?.shown : metric === "all" || metric === name))
+  .map(([name, figure]) => figureRow(scenario, `${signed ? "Δ " : ""}${wordsOf(name)}${after}`, figure, signed)));
 
 const searchTexts = scenarios.map(({ settings, tags }) => ({
   pairs: Object.entries(settings).map(([key, each]) => ` ${key}=${each?.text} ${key}=${each?.value} `).join(""),
@@ -70,15 +73,15 @@ function drawFigures() {
     const isZero = metric === mainMetrics && rowsOf(scenario, signed, "all").length > 0;
     return own.length > 0 ? own : [figureRow(scenario, isZero ? "(all zero)" : "(no figures)", {})];
   })).filter((row) => words.every((word) => matches(row, word)));
-  const { key, value } = provenance.baseline ?? {};
   const title = `Figures are for one ${distinct(rows.map((row) => scenarios[row.index].unit)).join(" or ")}.` +
-    (kind === "totals" ? "" : ` Δ is the difference from the same scenario with ${key}=${value}.`);
+    (kind === "totals" ? "" : ` Δ is the difference from the same scenario with ${run.baseline.settings}.`);
   return scenarios.length > 0 && [
     controls(kindMenu, metricMenu),
     rows.length > 0 && aside(title),
     table("figures", title, figureColumns, rows),
     rows.some((row) => row.effect) && aside(element("b", {}, "Is it real?"), " goes by the hardware alone: the " +
-      "measured difference is not zero (yes), too small to matter (negligible), or too coarse to tell (unsettled)."),
+      "measured difference is not zero (yes), too small to matter (negligible), or too coarse to tell (unsettled). " +
+      "A time that is higher in some forms of the code and lower in others depends on form, and is no cost."),
     rows.some((row) => row.verdict) && aside(element("b", {}, "The model"), " says only whether the prediction " +
       "matches: it agrees if the whole interval lies within the tolerance of it, and differs if none of it does. " +
       "The gap is how many tolerances apart they are."),

@@ -9,7 +9,7 @@ function chooseFigures(/** @type {string} */ id, /** @type {Scenario[]} */ some)
   const signed = kind === "differences";
   const figures = some.map((scenario) => partOf(scenario)?.[signed ? "difference" : "total"]);
   const plotted = (/** @type {string} */ metric) => ({
-    title: `${wordsOf(metric)}${signed ? ` minus those of ${provenance.baseline?.value}` : ""}${part}`,
+    title: `${wordsOf(metric)}${signed ? ` minus those of ${run.baseline.name}` : ""}${part}`,
     rows: some.map((scenario, place) => figureRow(scenario, wordsOf(metric), figures[place]?.[metric], signed)),
   });
   return { figures, plotted, choices: [partMenu, kindMenu] };

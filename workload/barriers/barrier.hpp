@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "workload/barriers/heap_emitter.hpp"
+#include "workload/gc/verification.hpp"
 
 namespace heapline {
 
@@ -51,6 +52,7 @@ struct BarrierKind {
   bool coloured_views = false;
   CodeStyle code_style = CodeStyle::serial;
   RuntimeCalls runtime_calls = RuntimeCalls::in_any_phase;
+  MarkingRule marking_rule = MarkingRule::inferred;
 };
 
 template <class B>

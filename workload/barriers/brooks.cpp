@@ -107,6 +107,7 @@ const BarrierKind brooks_barrier{
     .relocates = true,
     .forwarding_word = true,
     .code_style = CodeStyle::shenandoah,
-    .runtime_calls = RuntimeCalls::unless_idle};
+    .runtime_calls = RuntimeCalls::unless_idle,
+    .marking_rule = MarkingRule::snapshot};
 
 }  // namespace heapline

@@ -97,6 +97,7 @@ const BarrierKind g1_barrier{.name = "g1",
                              .summary = "G1 up to JDK 25: SATB; filters, a fence and a card queue",
                              .make = make_barrier<G1>,
                              .marks = true,
-                             .code_style = CodeStyle::g1};
+                             .code_style = CodeStyle::g1,
+                             .marking_rule = MarkingRule::snapshot};
 
 }  // namespace heapline

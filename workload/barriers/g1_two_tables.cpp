@@ -85,6 +85,7 @@ const BarrierKind g1_two_tables_barrier{
     .make = make_barrier<G1TwoTables>,
     .marks = true,
     .code_style = CodeStyle::g1,
-    .runtime_calls = RuntimeCalls::unless_idle};
+    .runtime_calls = RuntimeCalls::unless_idle,
+    .marking_rule = MarkingRule::snapshot};
 
 }  // namespace heapline

@@ -27,6 +27,7 @@ const BarrierKind no_barrier{.name = "none",
                              .make = make_barrier<NoBarrier>,
                              .marks = true,
                              .relocates = true,
-                             .runtime_calls = RuntimeCalls::never};
+                             .runtime_calls = RuntimeCalls::never,
+                             .marking_rule = MarkingRule::none};
 
 }  // namespace heapline

@@ -38,6 +38,7 @@ const BarrierKind shenandoah_generational_barrier{
     .marks = true,
     .relocates = true,
     .code_style = CodeStyle::shenandoah,
-    .runtime_calls = RuntimeCalls::unless_idle};
+    .runtime_calls = RuntimeCalls::unless_idle,
+    .marking_rule = MarkingRule::snapshot};
 
 }  // namespace heapline

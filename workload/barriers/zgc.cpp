@@ -84,6 +84,7 @@ const BarrierKind zgc_barrier{
     .needs_wide_references = true,
     .coloured_views = true,
     .code_style = CodeStyle::zgc,
-    .runtime_calls = RuntimeCalls::unless_idle};
+    .runtime_calls = RuntimeCalls::unless_idle,
+    .marking_rule = MarkingRule::insertion};
 
 }  // namespace heapline

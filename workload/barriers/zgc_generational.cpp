@@ -145,6 +145,7 @@ const BarrierKind zgc_generational_barrier{
     .marks = true,
     .relocates = true,
     .needs_wide_references = true,
-    .code_style = CodeStyle::zgc_generational};
+    .code_style = CodeStyle::zgc_generational,
+    .marking_rule = MarkingRule::snapshot};
 
 }  // namespace heapline

@@ -14,6 +14,9 @@ class Marking {
   Marking(Heap& heap, std::size_t threads);
 
   void mark(Thread& thread, Address object);
+  [[nodiscard]] bool is_marked(Port& port, Address object) const {
+    return marks_.test(port, object);
+  }
   // What the thread has marked since the phase began: its mark stack.
   [[nodiscard]] const std::vector<Address>& marked_by(const Thread& thread) const {
     return marked_[thread.number];

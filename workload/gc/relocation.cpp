@@ -1,41 +1,67 @@
 #include "workload/gc/relocation.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace heapline {
 namespace {
 
 const SlowPath evacuated{"evacuate"};
+constexpr Bytes cache_line = 64_B;
 
 }  // namespace
 
 Relocation::Relocation(Heap& heap, std::size_t threads)
-    : heap_(heap), map_(heap.arena().carve(Bytes{heap.regions()})), copiers_(threads) {
+    : heap_(heap),
+      map_(heap.arena().carve(Bytes{heap.whole().size() / heap.plan().granule})),
+      image_starts_(heap.granules().size()),
+      copiers_(threads) {
   empty_to_space();
 }
 
-Address Relocation::biased_map() const {
-  return map_ - Bytes{heap_.whole().start.value() >> heap_.region_shift()};
+Address Relocation::biased_granule_map() const {
+  return map_ - Bytes{heap_.whole().start.value() >> heap_.granule_shift()};
 }
 
-// Spread evenly over the old space, starting with its first region, so that it is never empty. As
-// in HotSpot, humongous objects stay where they are.
-void Relocation::choose_regions() {
-  const HeapPlan& plan = heap_.plan();
-  if (plan.settings.phase != Phase::relocating) return;
-  const unsigned percent = plan.settings.evacuated_percent;
-  for (std::size_t region = 0; region < (plan.old + plan.spare) / plan.region; ++region) {
-    const bool in_turn = region % (plan.old / plan.region) * percent % 100 < percent;
-    map_.as<std::uint8_t>()[region] = in_turn && !heap_.starts_humongous_object(region) ? 1 : 0;
+// Spread over the old space, but with no regular stride, which would favour some of a TLB's sets.
+// The first granule is taken, so that the set is never empty. As in HotSpot, humongous objects stay
+// where they are.
+void Relocation::choose_collection_set() {
+  const HeapSettings& settings = heap_.plan().settings;
+  if (settings.phase != Phase::relocating) return;
+  for (const std::size_t granule : chosen_) map_.as<std::uint8_t>()[granule] = 0;
+  chosen_.clear();
+  double owed_bytes = 0, dither = 0;
+  Bytes image_size;
+  for (std::size_t granule = 0; granule < heap_.granules().size(); ++granule) {
+    const Heap::GranuleContents& contents = heap_.granules()[granule];
+    if (contents.objects == 0 || contents.humongous) continue;
+    const auto bytes = static_cast<double>(contents.bytes.count());
+    owed_bytes += bytes * settings.evacuated_percent / 100;
+    const bool is_due = owed_bytes >= bytes * dither;
+    dither = std::fmod(dither + std::numbers::phi, 1);
+    if (!is_due) continue;
+    owed_bytes -= bytes;
+    map_.as<std::uint8_t>()[granule] = 1;
+    chosen_.push_back(granule);
+    // The gaps close by whole lines, so that each copy lies on its lines as the original does.
+    const Bytes gap = contents.first_block - heap_.old().start - image_size;
+    image_starts_[granule] = heap_.old().start + (gap - gap % cache_line);
+    image_size = contents.first_block + contents.bytes - image_starts_[granule];
   }
-}
-
-bool Relocation::evacuates_region(std::size_t region) const {
-  return map_.as<std::uint8_t>()[region] != 0;
+  for (const Copier& copier : copiers_) Arena::commit(copier.start, image_size);
 }
 
 bool Relocation::in_collection_set(Port& port, Address object) const {
-  return port.load<std::uint8_t>(map_ + Bytes{heap_.region_of(object)}, site::collection_set) != 0;
+  return port.load<std::uint8_t>(map_ + Bytes{heap_.granule_of(object)}, site::collection_set) != 0;
+}
+
+Address Relocation::block_for_copy(const Thread& thread, const Object& object) const {
+  const Copier& copier = copiers_[thread.number];
+  if (heap_.plan().settings.copy_order == CopyOrder::first_touch) return copier.top;
+  return copier.start + (heap_.objects().block_of(object.address) -
+                         image_starts_[heap_.granule_of(object.address)]);
 }
 
 void Relocation::keep(Thread& thread, const Object& object, Address copy) {
@@ -59,7 +85,8 @@ std::vector<Relocation::Copy> Relocation::copies() const {
   return all;
 }
 
-void Relocation::copy_back(Port& port, const std::function<void(const Object&)>& restored) const {
+void Relocation::copy_back(Port& port, const std::function<void(const Object&)>& restored) {
+  for (Copier& copier : copiers_) std::ranges::sort(copier.copies, {}, &Copy::to);
   const Objects& objects = heap_.objects();
   for (const Copy& copy : copies()) {
     Object object = objects.inspect(port, copy.to);
@@ -71,7 +98,7 @@ void Relocation::copy_back(Port& port, const std::function<void(const Object&)>&
 void Relocation::empty_to_space() {
   Address top = heap_.to_space().start;
   for (Copier& copier : copiers_) {
-    copier.top = top;
+    copier.start = copier.top = top;
     copier.copies.clear();
     top += heap_.plan().to_space;
   }

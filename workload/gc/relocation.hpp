@@ -16,40 +16,44 @@ class Relocation {
 
   Relocation(Heap& heap, std::size_t threads);
 
-  // Picks the regions to evacuate, for the heap as it now is.
-  void choose_regions();
-  // A byte for each region, not zero for those being evacuated, at this address plus
-  // (object >> region shift).
-  [[nodiscard]] Address biased_map() const;
-  [[nodiscard]] bool evacuates_region(std::size_t region) const;
+  // Picks the granules to evacuate, for the heap as it now is.
+  void choose_collection_set();
+  // A byte for each granule, not zero for those being evacuated, at this address plus
+  // (object >> granule shift).
+  [[nodiscard]] Address biased_granule_map() const;
+  // Their numbers, in order.
+  [[nodiscard]] const std::vector<std::size_t>& collection_set() const { return chosen_; }
   bool in_collection_set(Port& port, Address object) const;
 
   // Copies the object to the thread's to-space and calls `publish` with the copy. That installs it
   // by CAS and gives the copy that won, which this gives too.
   Address evacuate(Thread& thread, const Object& object, const auto& publish) {
-    const Address copy = heap_.objects().move(thread.port, object, copiers_[thread.number].top);
+    const Address copy = heap_.objects().move(thread.port, object, block_for_copy(thread, object));
     const Address winner = publish(copy);
     if (winner == copy) keep(thread, object, copy);
     return winner;
   }
 
-  // The original of a copy; any other object itself.
+  // The original of a copy; any other object itself. Only from copy_back() on.
   [[nodiscard]] Address origin_of(Address object) const;
   [[nodiscard]] std::vector<Copy> copies() const;
   // Writes each copy over its original, and calls `restored` with that.
-  void copy_back(Port& port, const std::function<void(const Object&)>& restored) const;
+  void copy_back(Port& port, const std::function<void(const Object&)>& restored);
   void empty_to_space();
 
  private:
   struct Copier {
-    Address top;
-    std::vector<Copy> copies;  // in the order of `to`
+    Address start, top;
+    std::vector<Copy> copies;
   };
 
+  [[nodiscard]] Address block_for_copy(const Thread& thread, const Object& object) const;
   void keep(Thread& thread, const Object& object, Address copy);
 
   Heap& heap_;
   Address map_;
+  std::vector<std::size_t> chosen_;
+  std::vector<Address> image_starts_;  // by granule: the address that to-space's start stands for
   ByThread<Copier> copiers_;
 };
 

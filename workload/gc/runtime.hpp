@@ -15,7 +15,7 @@ namespace heapline {
 // it is rewound every so many operations: marks are cleared, copies go back to their originals and
 // healed slots turn stale again. That leaves the objects where every other barrier has them. It
 // costs time for the work done; but where generated code may have stored a copy's address unseen,
-// it has to search the whole heap, which leaves the caches cold.
+// it has to search the whole heap.
 class Runtime {
  public:
   Runtime(const HeapPlan& plan, const Types& types);

@@ -103,6 +103,8 @@ void Arena::allow_execution() const {
 }
 
 void Arena::commit(Address from, Bytes size) {
+  // Only advice, which saves a fault for each page.
+  madvise(from.as<void>(), size.count(), MADV_POPULATE_WRITE);
   for (Bytes offset; offset < size; offset += page_size(Pages::small)) {
     // One write fault; a load and then a store would take two.
     __atomic_fetch_or((from + offset).as<volatile std::uint8_t>(), 0, __ATOMIC_RELAXED);

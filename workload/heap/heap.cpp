@@ -24,7 +24,7 @@ Heap::Heap(const HeapPlan& plan, const Types& types)
       old_top_(whole_.start),
       objects_(types, plain_format(types.layout(), whole_.start)),
       block_offsets_(arena_.reserve(4_B * ((plan.old + plan.spare) / card_size))),
-      region_contents_(regions()) {
+      granules_((plan.old + plan.spare) / plan.granule) {
   commit(whole_.start);
 }
 
@@ -46,8 +46,9 @@ Address Heap::allocate_old(Port& port, Bytes size) {
     port.store(block_offset_entry(card), static_cast<std::uint32_t>((card - block) / 8_B),
                block_offset_site);
   }
-  RegionContents& contents = region_contents_[region_of(objects_.object_in(block))];
-  ++contents.objects;
+  GranuleContents& contents = granules_[granule_of(objects_.object_in(block))];
+  if (contents.objects++ == 0) contents.first_block = block;
+  contents.bytes += size;
   contents.humongous = contents.humongous || size > plan_.region / 2;
   return block;
 }
@@ -64,7 +65,7 @@ void Heap::link(Address slot, Address object) { objects_.store_reference(builder
 void Heap::restart_old() {
   if (plan_.copies()) old_start_ = whole_.start + (old_start_ == whole_.start ? plan_.old : 0_B);
   old_top_ = old_start_;
-  std::ranges::fill(region_contents_, RegionContents{});
+  std::ranges::fill(granules_, GranuleContents{});
 }
 
 void Heap::find_young_references(Port& port, AddressRange range,

@@ -17,6 +17,14 @@ inline constexpr Bytes card_size{1U << card_shift};
 // space has no gaps, so it can be walked object by object.
 class Heap {
  public:
+  // The objects of the old space that start in one granule.
+  struct GranuleContents {
+    Address first_block;
+    Bytes bytes;
+    std::uint32_t objects = 0;
+    bool humongous = false;  // one is larger than half a region
+  };
+
   Heap(const HeapPlan& plan, const Types& types);
 
   [[nodiscard]] const HeapPlan& plan() const { return plan_; }
@@ -32,17 +40,15 @@ class Heap {
   [[nodiscard]] Bytes old_room() const { return plan_.old - old().size(); }
 
   [[nodiscard]] unsigned region_shift() const { return std::countr_zero(plan_.region.count()); }
-  [[nodiscard]] std::size_t regions() const { return whole_.size() / plan_.region; }
   [[nodiscard]] std::size_t region_of(Address address) const {
     return (address - whole_.start).count() >> region_shift();
   }
-  [[nodiscard]] std::uint32_t objects_in_region(std::size_t region) const {
-    return region_contents_[region].objects;
+  [[nodiscard]] unsigned granule_shift() const { return std::countr_zero(plan_.granule.count()); }
+  [[nodiscard]] std::size_t granule_of(Address address) const {
+    return (address - whole_.start).count() >> granule_shift();
   }
-  // One that is larger than half a region.
-  [[nodiscard]] bool starts_humongous_object(std::size_t region) const {
-    return region_contents_[region].humongous;
-  }
+  // Of the old space and its spare.
+  [[nodiscard]] const std::vector<GranuleContents>& granules() const { return granules_; }
 
   // Puts memory behind what the run will use, as seen from the view that starts here.
   void commit(Address view_start) const;
@@ -69,11 +75,6 @@ class Heap {
   void find_young_references(Port& port, AddressRange range, std::vector<Address>& slots) const;
 
  private:
-  struct RegionContents {
-    std::uint32_t objects = 0;
-    bool humongous = false;
-  };
-
   [[nodiscard]] Address block_offset_entry(Address card) const;
 
   HeapPlan plan_;
@@ -82,7 +83,7 @@ class Heap {
   Address old_start_, old_top_;
   Objects objects_;
   Address block_offsets_;  // for each card, how many words before it the block over it starts
-  std::vector<RegionContents> region_contents_;
+  std::vector<GranuleContents> granules_;
   Port builder_;
 };
 

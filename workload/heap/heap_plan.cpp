@@ -11,6 +11,10 @@ constexpr std::uint64_t tlabs_per_eden = 50;
 constexpr std::uint64_t least_operations_per_tlab = 8;
 // Runs last whole edens, so a larger one would make a large heap take minutes.
 constexpr Bytes largest_fitted_eden = 16_MiB;
+// Enough that the evacuated share is right to a percent.
+constexpr std::uint64_t fewest_live_granules = 128;
+constexpr std::uint64_t most_granules = 65'536;
+constexpr Bytes smallest_granule = 64_B;
 
 Bytes smallest_eden(const HeapSettings& settings, const HeapNeeds& needs) {
   if (needs.per_operation == 0_B) return 0_B;
@@ -47,7 +51,11 @@ HeapPlan::HeapPlan(const HeapSettings& asked, const HeapNeeds& needed)
   }
   old = align_up(std::max(size - eden, needs.initial + needs.per_operation), region);
   if (copies()) spare = old;
+  granule = region;
   if (settings.phase == Phase::relocating) {
+    const Bytes wanted =
+        std::max({needs.initial / fewest_live_granules, old / most_granules, smallest_granule});
+    granule = std::min(region, Bytes{std::bit_floor(wanted.count())});
     // An object belongs to the region it starts in, and may reach well into the next.
     to_space = std::min(old, align_up(old * settings.evacuated_percent / 100 + region, region) * 2);
   }
@@ -67,7 +75,9 @@ Bytes HeapPlan::memory() const {
       (allocates() ? old : needs.initial) * (copies() ? 2 : 1) + eden + to_space * settings.threads;
   // A table has up to four entries for each object.
   const Bytes forwarding_tables = 32_B * (to_space / needs.smallest_object);
-  return objects + forwarding_tables + needs.code + needs.side + span() / 16 + 8_MiB;
+  const Bytes marking_snapshot = settings.phase == Phase::marking ? objects : 0_B;
+  return objects + forwarding_tables + marking_snapshot + needs.code + needs.side + span() / 16 +
+         8_MiB;
 }
 
 Operations HeapPlan::operations_per_eden() const {

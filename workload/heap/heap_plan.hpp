@@ -15,6 +15,10 @@ enum class Phase : std::uint8_t { idle, marking, relocating };
 // before the run.
 enum class Placement : std::uint8_t { allocation, sliding, breadth_first, depth_first };
 
+// Where a relocating barrier puts its copies: in the order of the originals, which leaves locality
+// as it was, or one after another as the mutator reaches them.
+enum class CopyOrder : std::uint8_t { address, first_touch };
+
 struct HeapSettings {
   Pages pages = Pages::small;
   Phase phase = Phase::idle;
@@ -23,6 +27,7 @@ struct HeapSettings {
   std::optional<Bytes> size;  // empty: sized to fit
   unsigned evacuated_percent = 25;
   bool coloured_views = false;
+  CopyOrder copy_order = CopyOrder::address;
 };
 
 // What a kernel asks of the heap.
@@ -46,6 +51,7 @@ struct HeapPlan {
   HeapSettings settings;
   HeapNeeds needs;
   Bytes region;
+  Bytes granule;  // what the collection set is made of: a region, or less in a small heap
   Bytes old;
   Bytes spare;  // where a copying collection puts the old space
   Bytes eden;

@@ -15,19 +15,27 @@ class Port {
  public:
   explicit Port(std::uint8_t thread = 0) : thread_(thread) {}
 
+  // Called before an access, with `hooked_address` of it.
+  using Hook = void (*)(std::uint64_t);
+
   void report_to(AccessLog* log) { log_ = log; }
+  // Until it is set to null.
+  void set_hook(Hook hook) {
+    hook_ = hook;
+    unhooked_mask_ = hook == nullptr ? ~std::uint64_t{0} : 0;
+  }
   [[nodiscard]] std::uint64_t accesses() const { return accesses_; }
 
   template <class T>
   T load(Address at, Site site) {
     report(at, sizeof(T), AccessKind::load, site);
-    return word<T>(at).load(std::memory_order_acquire);
+    return word<T>(at, site).load(std::memory_order_acquire);
   }
 
   template <class T>
   void store(Address at, T value, Site site) {
     report(at, sizeof(T), AccessKind::store, site);
-    word<T>(at).store(value, std::memory_order_release);
+    word<T>(at, site).store(value, std::memory_order_release);
   }
 
   // Gives what was there.
@@ -35,7 +43,7 @@ class Port {
   T compare_and_swap(Address at, T expected, T desired, Site site) {
     report(at, sizeof(T), AccessKind::load, site);
     report(at, sizeof(T), AccessKind::store, site);
-    word<T>(at).compare_exchange_strong(expected, desired);
+    word<T>(at, site).compare_exchange_strong(expected, desired);
     return expected;
   }
 
@@ -59,9 +67,17 @@ class Port {
   }
 
  private:
+  // If the branch to the hook is mispredicted, the access goes to address 0. It would otherwise
+  // fetch the line that the hook is about to time.
   template <class T>
-  static std::atomic_ref<T> word(Address at) {
-    return std::atomic_ref<T>(*at.as<T>());
+  std::atomic_ref<T> word(Address at, Site site) const {
+    std::uint64_t address = at.value() & unhooked_mask_;
+    asm volatile("" : "+r"(address));
+    if (hook_ != nullptr) [[unlikely]] {
+      hook_(hooked_address(at, site));
+      address = at.value();
+    }
+    return std::atomic_ref<T>(*Address{address}.as<T>());
   }
 
   void report(Address at, std::uint8_t bytes, AccessKind kind, Site site) {
@@ -70,6 +86,8 @@ class Port {
   }
 
   AccessLog* log_ = nullptr;
+  Hook hook_ = nullptr;
+  std::uint64_t unhooked_mask_ = ~std::uint64_t{0};
   std::uint64_t accesses_ = 0;
   std::uint8_t thread_;
 };

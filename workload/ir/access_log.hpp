@@ -30,12 +30,18 @@ struct Access {
   static constexpr std::uint16_t by_runtime = 0xFFFF;
 };
 
+// What a hook is told of an access in the native arm: the site's number above the address.
+inline constexpr unsigned hooked_site_shift = 56;
+inline std::uint64_t hooked_address(Address address, Site site) {
+  return address.value() | std::uint64_t{site.number()} << hooked_site_shift;
+}
+
 // Whose traffic it is.
 enum class Account : std::uint8_t {
   mutator,
   collector,
   patching,   // a cycle's work on compiled methods
-  uncounted,  // restarting a phase: it disturbs the caches in both arms, but no JVM does it
+  uncounted,  // restarting a phase: no JVM does it, so the model's caches don't see it
 };
 
 // Gathers the accesses of the interpreter and the runtime, in order, and hands them on in batches.

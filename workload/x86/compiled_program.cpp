@@ -19,15 +19,15 @@ std::uint64_t call_runtime(Frame* frame, std::uint64_t function, std::uint64_t s
 CompiledProgram::CompiledProgram(const ir::Program& program, const Options& options)
     : program_(program), code_(encode(program, options).code) {}
 
-void CompiledProgram::run(std::size_t thread, ir::Context& context, Operations operations,
-                          const void* hook) const {
+void CompiledProgram::Entry::run(std::size_t thread, ir::Context& context, Operations operations,
+                                 const void* hook) const {
   if (operations == 0) return;
   Call call{
       {.context = &context, .operations = operations, .call_runtime = call_runtime, .hook = hook},
-      &program_,
+      program,
       thread};
-  code_.entry<void(Frame*)>()(&call);
-  if (call.fault != Frame::no_fault) throw ir::Fault(program_.faults[call.fault](call.culprit));
+  code(&call);
+  if (call.fault != Frame::no_fault) throw ir::Fault(program->faults[call.fault](call.culprit));
 }
 
 }  // namespace heapline::x86

@@ -15,11 +15,23 @@ inline constexpr bool runs_here = false;
 // A program as machine code. Any number of threads may run it at once.
 class CompiledProgram {
  public:
+  // All that running it needs, for a caller that must touch no other memory.
+  struct Entry {
+    void (*code)(Frame*);
+    const ir::Program* program;
+
+    // Throws ir::Fault if the program traps. `hook` is for a hooked program.
+    void run(std::size_t thread, ir::Context& context, Operations operations,
+             const void* hook = nullptr) const;
+  };
+
   explicit CompiledProgram(const ir::Program& program, const Options& options = {});
 
-  // Throws ir::Fault if the program traps. `hook` is for a program with a hooked site.
+  [[nodiscard]] Entry entry() const { return {code_.entry<void(Frame*)>(), &program_}; }
   void run(std::size_t thread, ir::Context& context, Operations operations,
-           const void* hook = nullptr) const;
+           const void* hook = nullptr) const {
+    entry().run(thread, context, operations, hook);
+  }
 
  private:
   const ir::Program& program_;

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <utility>
 
+#include "workload/ir/access_log.hpp"
 #include "workload/x86/assembler.hpp"
 
 namespace heapline::x86 {
@@ -65,17 +67,19 @@ std::int64_t signed_immediate(const Instruction& instruction) {
 
 class Encoder {
  public:
-  Encoder(const ir::Program& program, const std::vector<Instruction>& body, const Options& options)
+  Encoder(const ir::Program& program, const std::vector<Instruction>& body, const Options& options,
+          bool is_method)
       : program_(program),
         body_(body),
         options_(options),
-        is_method_(&body != &program.instructions),
+        is_method_(is_method),
         exit_(a_.newLabel()) {
     for (std::size_t i = 0; i < body.size(); ++i) labels_.push_back(a_.newLabel());
   }
 
   Encoding encode() {
     Encoding encoding;
+    std::map<Site, std::size_t> accesses_at;
     if (!is_method_) enter();
     for (std::size_t i = 0; i < body_.size(); ++i) {
       const Instruction& instruction = body_[i];
@@ -83,8 +87,11 @@ class Encoder {
       encoding.offsets.push_back(static_cast<std::uint32_t>(a_.offset()));
       const std::uint64_t before = a_.instructions();
       if (accesses_memory(instruction.opcode)) {
+        for (const std::uint8_t bytes :
+             options_.form.no_ops_before(instruction.site, accesses_at[instruction.site]++))
+          a_.pad(bytes);
         if (options_.fenced) a_.lfence();
-        if (instruction.site == options_.hooked_site) call_hook(instruction);
+        if (options_.hooked) call_hook(instruction);
         if (options_.before_each) a_.lea(reg::rax, memory_of(instruction));
       }
       if (options_.before_each) options_.before_each(a_, i, exit_.id());
@@ -147,7 +154,10 @@ class Encoder {
     for (std::uint32_t i = 0; i < program_.floats_in_use; ++i) {
       a_.movq(reg::xmm(i), field(reg::rax, offsetof(ir::Context, floats) + 8UL * i));
     }
+    const std::size_t offset = options_.form.loop_offset();
+    if (offset > 0) a_.jmp(operation_);
     a_.align(asmjit::AlignMode::kCode, 64);
+    a_.embedUInt8(0xCC, offset);
     a_.bind(operation_);
   }
 
@@ -167,6 +177,8 @@ class Encoder {
 
   void call_hook(const Instruction& instruction) {
     a_.lea(reg::rax, memory_of(instruction));
+    a_.mov(reg::rdx, hooked_address({}, instruction.site));
+    a_.or_(reg::rax, reg::rdx);
     load_frame(reg::rdx);
     a_.call(field(reg::rdx, offsetof(Frame, hook)));
   }
@@ -328,16 +340,16 @@ class Encoder {
 }  // namespace
 
 Encoding encode(const ir::Program& program, const Options& options) {
-  return Encoder(program, program.instructions, options).encode();
+  return Encoder(program, options.form.reordered(program.instructions), options, false).encode();
 }
 
 Encoding encode_method(const ir::Program& program, std::size_t method) {
-  return Encoder(program, program.methods.at(method), {}).encode();
+  return Encoder(program, program.methods.at(method), {}, true).encode();
 }
 
 std::vector<ListingLine> listing_of(const ir::Program& program,
                                     const std::vector<Instruction>& body) {
-  return Encoder(program, body, {}).list();
+  return Encoder(program, body, {}, &body != &program.instructions).list();
 }
 
 }  // namespace heapline::x86

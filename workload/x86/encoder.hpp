@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "workload/ir/program.hpp"
+#include "workload/x86/code_form.hpp"
 
 // Turns IR into position-independent x86-64. It only writes bytes, so it runs on any host.
 namespace heapline::x86 {
@@ -21,15 +21,16 @@ struct Frame {
   std::uint64_t operations = 0;  // at least 1
   std::uint64_t (*call_runtime)(Frame*, std::uint64_t function, std::uint64_t second,
                                 std::uint64_t first) = nullptr;
-  // Called with the address in rax. It may change only rax, rdx and the flags.
+  // Called with the access's `hooked_address` in rax. It may change only rax, rdx and the flags.
   const void* hook = nullptr;
   std::uint64_t fault = no_fault;
   std::uint64_t culprit = 0;
 };
 
 struct Options {
-  bool fenced = false;                // no access starts before its turn, or on a mispredicted path
-  std::optional<Site> hooked_site{};  // call Frame::hook before each of its accesses
+  CodeForm form{};
+  bool fenced = false;  // no access starts before its turn, or on a mispredicted path
+  bool hooked = false;  // call Frame::hook before each access
   // Emits code before each IR instruction, with the address in rax if that accesses memory. The
   // code may change only rax, rdx and the flags, and may end the run by a jump to the label.
   std::function<void(Assembler&, std::size_t instruction, std::uint32_t exit_label)> before_each{};

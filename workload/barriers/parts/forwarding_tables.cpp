@@ -5,7 +5,7 @@
 namespace heapline {
 namespace {
 
-// An entry is the object's word in its region, plus one, above the copy's word in the heap.
+// An entry is the object's word in its granule, plus one, above the copy's word in the heap.
 constexpr unsigned key_shift = 40;
 
 std::uint64_t scatter(std::uint64_t key) { return key * 0x9E3779B97F4A7C15 >> 32; }
@@ -15,7 +15,7 @@ std::uint64_t scatter(std::uint64_t key) { return key * 0x9E3779B97F4A7C15 >> 32
 ForwardingTables::ForwardingTables(Runtime& runtime)
     : runtime_(runtime),
       pool_(runtime.heap.arena().reserve(runtime.heap.plan().forwarding_pool())),
-      tables_(runtime.heap.regions()),
+      tables_(runtime.heap.granules().size()),
       used_(runtime.threads.size()) {}
 
 Address ForwardingTables::relocate(Thread& thread, Address object) {
@@ -24,8 +24,8 @@ Address ForwardingTables::relocate(Thread& thread, Address object) {
 
   const Heap& heap = runtime_.heap;
   const Address heap_start = heap.whole().start;
-  const Table& table = tables_[heap.region_of(object)];
-  const std::uint64_t key = (object - heap_start) % heap.plan().region / 8_B + 1;
+  const Table& table = tables_[heap.granule_of(object)];
+  const std::uint64_t key = (object - heap_start) % heap.plan().granule / 8_B + 1;
   const auto copy_in = [&](std::uint64_t entry) {
     return heap_start + 8_B * (entry - (key << key_shift));
   };
@@ -60,11 +60,10 @@ void ForwardingTables::begin_period() {
     used_[thread.number].clear();
   }
   Address next = pool_;
-  for (std::size_t region = 0; region < tables_.size(); ++region) {
-    const std::uint64_t objects = runtime_.heap.objects_in_region(region);
-    if (objects == 0 || !runtime_.relocation.evacuates_region(region)) continue;
-    tables_[region] = {next, std::bit_ceil(2 * objects) - 1};
-    next += 8_B * (tables_[region].mask + 1);
+  for (const std::size_t granule : runtime_.relocation.collection_set()) {
+    const std::uint64_t objects = runtime_.heap.granules()[granule].objects;
+    tables_[granule] = {next, std::bit_ceil(2 * objects) - 1};
+    next += 8_B * (tables_[granule].mask + 1);
   }
   runtime_.threads.update_roots(
       [&](Thread& thread, Address root) { return relocate(thread, root); });

@@ -7,8 +7,8 @@
 
 namespace heapline {
 
-// ZGC's forwarding, kept beside the heap: for each region being evacuated, a table with linear
-// probing and at least twice as many entries as the region has objects.
+// ZGC's forwarding, kept beside the heap: for each granule being evacuated, a table with linear
+// probing and at least twice as many entries as the granule has objects.
 class ForwardingTables {
  public:
   explicit ForwardingTables(Runtime& runtime);
@@ -28,7 +28,7 @@ class ForwardingTables {
 
   Runtime& runtime_;
   Address pool_;
-  std::vector<Table> tables_;            // by region
+  std::vector<Table> tables_;            // by granule
   ByThread<std::vector<Address>> used_;  // entries, by the thread that filled them
 };
 

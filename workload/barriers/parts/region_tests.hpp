@@ -12,9 +12,10 @@ inline ir::Condition same_region(HeapEmitter& e, const Heap& heap, const Slot& s
 
 // One byte of the collection-set map. `object` is not null.
 inline ir::Condition in_collection_set(HeapEmitter& e, const Runtime& runtime, const Ref& object) {
-  return e.load(Width::w8,
-                {(object >> runtime.heap.region_shift()) + runtime.relocation.biased_map()},
-                site::collection_set) != 0;
+  return e.load(
+             Width::w8,
+             {(object >> runtime.heap.granule_shift()) + runtime.relocation.biased_granule_map()},
+             site::collection_set) != 0;
 }
 
 }  // namespace heapline

@@ -1,0 +1,140 @@
+#include "native/comparison.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "hwmodel/host_memory.hpp"
+#include "native/sitting.hpp"
+
+namespace heapline::native {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Seconds usual_budget = 15s, usual_budget_alone = 5s;
+// Fewer samples than this give too poor an idea of their spread to stop on.
+constexpr std::size_t fewest_to_settle = 8;
+// Taken even if they overrun the budget: the usual one, or one that was set.
+constexpr std::size_t fewest_as_usual = 6, fewest_of_all = 3;
+// A budget is shared among this many samples, or fewer if their heaps take long to build.
+constexpr int most_samples = 40, fewest_samples_planned = 16;
+
+class Sampling {
+ public:
+  Sampling(const Comparison& comparison, Bench& bench)
+      : comparison_(comparison),
+        bench_(bench),
+        memory_(comparison.memory.value_or(available_memory())),
+        spent_(comparison.questions.size()),
+        open_(comparison.questions.size()) {
+    std::iota(open_.begin(), open_.end(), 0);
+    std::size_t most_threads = 1;
+    for (const Scenario& scenario : comparison.sides) {
+      Side& side = sides_.emplace_back(sides_.size(), scenario);
+      for (const OpenSource& open : bench.sources()) side.found.sources.push_back(open.name);
+      side.attempt([&] {
+        most_threads =
+            std::max(most_threads, bench.cpus_for(scenario.parameters.count("threads")).size());
+      });
+    }
+    team_.emplace(bench.topology(), bench.cpus_for(most_threads));
+  }
+
+  std::vector<Measurement> run() {
+    for (std::size_t taken = 1; !open_.empty(); ++taken) {
+      comparison_.starting(taken);
+      take_sample();
+      const std::vector<Measurement> so_far = measurements();
+      std::erase_if(open_, [&](std::size_t question) { return is_over(question, taken, so_far); });
+    }
+    return measurements();
+  }
+
+ private:
+  [[nodiscard]] std::vector<Measurement> measurements() const {
+    std::vector<Measurement> all(sides_.size());
+    std::ranges::transform(sides_, all.begin(), &Side::found);
+    return all;
+  }
+
+  [[nodiscard]] Seconds budget_for(std::size_t question) const {
+    const bool is_alone = comparison_.questions[question].sides.size() == 1;
+    return comparison_.budget.value_or(is_alone ? usual_budget_alone : usual_budget);
+  }
+
+  [[nodiscard]] bool is_over(std::size_t question, std::size_t taken,
+                             const std::vector<Measurement>& so_far) const {
+    const Comparison::Question& asked = comparison_.questions[question];
+    if (sides_[asked.sides.front()].found.failure) return true;
+    const Seconds with_one_more = spent_[question] * (1 + 1.0 / static_cast<double>(taken));
+    if (with_one_more > budget_for(question))
+      return taken >= (comparison_.budget ? fewest_of_all : fewest_as_usual);
+    return taken >= fewest_to_settle && asked.is_settled(so_far);
+  }
+
+  // Sides whose heaps don't fit in memory together take turns, in another order each time.
+  std::vector<std::vector<Side*>> batches_of_open_sides() {
+    std::set<std::size_t> open;
+    for (const std::size_t question : open_) {
+      const std::vector<std::size_t>& sides = comparison_.questions[question].sides;
+      open.insert(sides.begin(), sides.end());
+    }
+    std::vector<std::size_t> order(open.begin(), open.end());
+    std::ranges::shuffle(order, random_);
+    std::vector<std::vector<Side*>> batches;
+    Bytes taken;
+    for (const std::size_t number : order) {
+      Side& side = sides_[number];
+      if (side.found.failure) continue;
+      if (batches.empty() || taken + side.memory > memory_) {
+        batches.emplace_back();
+        taken = 0_B;
+      }
+      batches.back().push_back(&side);
+      taken += side.memory;
+    }
+    return batches;
+  }
+
+  // A question is charged with all the time but that of other questions' sides.
+  void take_sample() {
+    const auto start = std::chrono::steady_clock::now();
+    for (Side& side : sides_) side.time_taken = {};
+    Seconds budget{};
+    for (const std::size_t question : open_) budget = std::max(budget, budget_for(question));
+    const std::uint64_t form_seed = random_();
+    for (const std::vector<Side*>& batch : batches_of_open_sides()) {
+      const double share = static_cast<double>(batch.size() + 1) /
+                           static_cast<double>(std::min<std::size_t>(sides_.size(), 2) + 1);
+      Sitting(batch, *team_, bench_, form_seed, random_, plan_)
+          .take_samples(budget * share / most_samples, budget * share / fewest_samples_planned);
+    }
+    Seconds shared = std::chrono::steady_clock::now() - start;
+    for (const Side& side : sides_) shared -= side.time_taken;
+    for (const std::size_t question : open_) {
+      spent_[question] += shared;
+      for (const std::size_t side : comparison_.questions[question].sides)
+        spent_[question] += sides_[side].time_taken;
+    }
+  }
+
+  const Comparison& comparison_;
+  Bench& bench_;
+  Bytes memory_;
+  std::deque<Side> sides_;
+  std::optional<Team> team_;
+  SlicePlan plan_;
+  std::vector<Seconds> spent_;     // by question
+  std::vector<std::size_t> open_;  // questions
+  // Not the scenario's seed: the same order in every run could keep a bias in all of them.
+  std::mt19937_64 random_{std::random_device{}()};
+};
+
+}  // namespace
+
+std::vector<Measurement> measure(const Comparison& comparison, Bench& bench) {
+  return Sampling(comparison, bench).run();
+}
+
+}  // namespace heapline::native

@@ -1,0 +1,105 @@
+#include "native/probe/ladder.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "workload/calibration_loop.hpp"
+
+namespace heapline::native {
+namespace {
+
+constexpr Bytes line_size = 64_B;
+constexpr Bytes small_page = page_size(Pages::small);
+constexpr Bytes page_spacing = small_page + line_size;
+constexpr std::uint64_t few_items = 8;
+// In reads of each item. The kernels have swept the loop's lines out.
+constexpr std::uint64_t rewarming_passes = 4;
+constexpr Operations operations_in_a_turn = 8192;
+
+// Frames of their own would change what the TLBs hold: AMD's give neighbouring frames one entry,
+// and under a hypervisor they spend one on each 2 MiB that the frames are scattered over.
+void map_to_the_zero_page(Address first, Bytes size) {
+  madvise(first.as<void>(), size.count(), MADV_DONTNEED);
+  for (Bytes offset; offset < size; offset += small_page)
+    static_cast<void>(*(first + offset).as<volatile std::uint8_t>());
+}
+
+}  // namespace
+
+Ladder::Loop::Loop(const Scenario& scenario, std::uint64_t item_count, Timed timed)
+    : items(item_count),
+      workload(scenario),
+      code(workload.program()),
+      sampler(workload.program()),
+      stopwatch(timed) {}
+
+Ladder::Ladder(const Machine& host, Timed timed) : timed_(timed) {
+  if (timed == Timed::translation) {
+    metrics_ = {Metric::dtlb_misses, Metric::page_walks};
+    capacities_ = {host.dtlb.value().entries.value, host.stlb.value().entries.value};
+  } else {
+    metrics_ = {Metric::l1d_misses, Metric::l2_misses};
+    capacities_ = {host.l1d.value().size.value / line_size, host.l2.value().size.value / line_size};
+  }
+  const auto [first, second] = capacities_;
+  // The second standard must not begin to miss the second level.
+  for (const std::uint64_t items :
+       {few_items, std::clamp(second * 3 / 8, first * 3, first * 6), second * 4})
+    add_loop(items, timed);
+  // How much of the L3 a guest really has is unknown, so lines are flushed instead.
+  if (timed == Timed::load && host.l3) {
+    metrics_.push_back(Metric::l3_misses);
+    add_loop(few_items, Timed::flushed_load);
+  }
+  for (const std::uint64_t capacity : capacities_) add_loop(2 * capacity, timed);
+}
+
+// Lines lie on huge pages where those can be had, and so spread evenly over the L2's sets.
+void Ladder::add_loop(std::uint64_t items, Timed timed) {
+  const bool of_pages = timed == Timed::translation;
+  const CalibrationLoop reads{.pattern = CalibrationLoop::Pattern::independent,
+                              .items = items,
+                              .spacing = of_pages ? page_spacing : line_size,
+                              .pages = of_pages ? Pages::small : Pages::huge};
+  Loop& loop = loops_.emplace_back(reads.scenario(), items, timed);
+  if (of_pages)
+    map_to_the_zero_page(loop.workload.runtime().heap.whole().start, page_spacing * items);
+}
+
+void Ladder::run_loops(std::chrono::nanoseconds about, std::mt19937_64& random) {
+  std::vector<Loop*> order;
+  order.reserve(loops_.size());
+  for (Loop& loop : loops_) order.push_back(&loop);
+  std::ranges::shuffle(order, random);
+  for (Loop* loop : order) {
+    Thread& thread = loop->workload.runtime().threads[0];
+    loop->code.run(0, thread.context, rewarming_passes * loop->items);
+    const auto end = std::chrono::steady_clock::now() + about / std::ssize(loops_);
+    do {
+      loop->sampler.run(loop->code.entry(), thread, operations_in_a_turn, loop->stopwatch, random(),
+                        loop->samples);
+    } while (std::chrono::steady_clock::now() < end);
+  }
+}
+
+Ladder::Calibration Ladder::take_calibration() {
+  std::vector<Standard> all;
+  for (Loop& loop : loops_) {
+    Standard& standard = all.emplace_back(std::exchange(loop.samples, {}).sites.begin()->second);
+    for (const std::uint64_t capacity : capacities_) {
+      const double hits = static_cast<double>(capacity) / static_cast<double>(loop.items);
+      standard.miss_ratios.push_back(std::max(0.0, 1 - hits));
+    }
+  }
+  const auto checks = all.begin() + std::ssize(metrics_) + 1;
+  if (metrics_.size() > capacities_.size()) std::prev(checks)->miss_ratios = {1, 1};
+  Calibration calibration{Scale({all.begin(), checks}), {}};
+  for (std::size_t level = 0; level < std::min(capacities_.size(), calibration.scale.levels());
+       ++level)
+    calibration.checks.push_back(calibration.scale.miss_ratios(
+        (checks + static_cast<std::ptrdiff_t>(level))->latencies)[level]);
+  return calibration;
+}
+
+}  // namespace heapline::native
