@@ -30,6 +30,7 @@ struct Subject {
   // For a source that instruments the code: it runs a slice of this length itself.
   Trial* trial = nullptr;
   Operations slice_operations = 0;
+  std::chrono::duration<double> access_time{};  // about, with pauses; the same on all sides
 };
 
 struct Reading {
@@ -53,6 +54,11 @@ class CounterSource {
 
   // Throws Unavailable if it can't count this subject.
   virtual void take_slice(std::size_t side, const Subject& subject) = 0;
+  // Comes first. A source may spend the time that the caches take to refill on a slice that needs
+  // no warm ones, and then gives true.
+  virtual bool take_rewarming_slice(std::size_t /*side*/, const Subject& /*subject*/) {
+    return false;
+  }
   // Between slices, for a source that takes its scale from known loops.
   virtual void take_standards(std::chrono::nanoseconds /*about*/) {}
   // By side, over the slices since it was last asked.

@@ -14,8 +14,12 @@ using namespace std::chrono_literals;
 // Short enough that a neighbour's spells fall on all sides alike.
 constexpr Seconds usual_slice = 1ms;
 constexpr Seconds shortest_standards = 2ms;
-constexpr double standards_share_of_a_turn = 0.5;
+constexpr double standards_share_of_a_turn = 0.2;
 constexpr std::uint64_t most_shift_in_huge_pages = 512, skipped_addresses_per_frame = 256;
+constexpr Bytes most_stack_shift = 1_MiB;
+
+// How many operations fit in the CPU's window changes in steps, and a few no-ops can cross one.
+constexpr std::array<unsigned, forms_on_a_heap> no_ops_by_form{0, 0, 1, 1, 2, 3};
 
 Seconds now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
@@ -30,7 +34,7 @@ std::uint64_t lines_in_caches(const Machine& host) {
   return last.size.value / last.line.value;
 }
 
-// So that the stack's lines don't meet the same ones of the heap in every sample.
+// So that the stack's lines and page don't meet the same ones of the heap in every round.
 [[gnu::noinline]] void with_stack_lowered(std::size_t bytes, const std::function<void()>& work) {
   void* const gap = alloca(bytes + 1);
   work();
@@ -83,8 +87,9 @@ Sitting::Sitting(const std::vector<Side*>& sides, Team& team, Bench& bench, std:
   }
   if (!plan.padded) plan.padded = x86::shared_sites(programs);
   std::mt19937_64 seeds(form_seed);
-  std::vector<x86::CodeForm> forms(forms_on_a_heap);
-  for (x86::CodeForm& form : forms) form = {seeds(), *plan.padded};
+  std::vector<x86::CodeForm> forms;
+  forms.reserve(forms_on_a_heap);
+  for (const unsigned no_ops : no_ops_by_form) forms.push_back({seeds(), no_ops, *plan.padded});
   for (Seat& seat : seats_) seat.side.attempt([&] { seat.clock.emplace(*seat.trial, forms); });
   building_ = now() - start;
 }
@@ -112,38 +117,63 @@ void Sitting::warm_up(Seat& seat) {
 
 void Sitting::extend_plan(Seat& seat) {
   Trial& trial = *seat.trial;
-  const Operations filling = trial.operations_to_fill(lines_in_caches(bench_.host()));
-  plan_.rewarming = std::max(plan_.rewarming, filling);
+  const auto [filling, accesses] = trial.fill_caches(lines_in_caches(bench_.host()));
+  trial.workload().set_verifying(false);
+  const Operations timed = in_whole_cycles(filling, trial.workload());
+  const Trial::Effort before = trial.effort();
+  const Seconds start = now();
+  trial.run(timed);
+  const Seconds with_pauses = (now() - start) / timed;
+  const Seconds each =
+      Seconds(trial.effort().time - before.time) / (trial.effort().operations - before.operations);
   Seconds slice = usual_slice;
   for (const OpenSource& open : bench_.sources())
     slice = std::max<Seconds>(slice, open.source->shortest_region());
-  const Trial::Effort before = trial.effort();
-  trial.run(filling);
-  const Seconds each = Seconds(trial.effort().time - before.time) /
-                       static_cast<double>(trial.effort().operations - before.operations);
+  plan_.rewarming = std::max(plan_.rewarming, filling);
   // No shorter than the rewarming, which would otherwise take most of the time.
-  plan_.slice = std::max({plan_.slice, filling / 2, static_cast<Operations>(slice / each)});
+  plan_.slice = std::max({plan_.slice, filling, static_cast<Operations>(slice / each)});
+  plan_.in_a_usual_slice =
+      std::min(plan_.in_a_usual_slice, 1 + static_cast<Operations>(usual_slice / each));
+  plan_.access_time = std::max(plan_.access_time, with_pauses * filling / accesses);
 }
 
-void Sitting::take_turn(Seat& seat, const x86::CodeForm& counted_form, const FormOrder& order) {
-  const Seconds start = now(), cpu_start = thread_cpu_time();
-  Trial& trial = *seat.trial;
-  trial.use_form(counted_form);
-  seat.clock->rewarm(plan_.rewarming);
-  seat.clock->take_slice(plan_.slice, order);
-  seat.wall_time += now() - start;
-  seat.cpu_time += thread_cpu_time() - cpu_start;
+void Sitting::ask_sources(Seat& seat,
+                          const std::function<void(CounterSource&, const Subject&)>& ask) {
+  Subject subject = seat.trial->subject(plan_.slice);
+  subject.access_time = plan_.access_time;
   for (std::size_t i = 0; i < bench_.sources().size(); ++i) {
-    CounterSource& source = *bench_.sources()[i].source;
     try {
-      source.take_slice(counted_side(seat.side, false), trial.subject(plan_.slice));
-      if (trial.workload().patches_methods())
-        source.take_slice(counted_side(seat.side, true), trial.patching_subject());
+      ask(*bench_.sources()[i].source, subject);
     } catch (const Unavailable& refusal) {
       for (std::size_t metric = 0; metric < metric_names().size(); ++metric)
         seat.refusals[i][static_cast<Metric>(metric)] = refusal.what();
     }
   }
+}
+
+void Sitting::take_turn(Seat& seat, const x86::CodeForm& counted_form, const FormOrder& order) {
+  Trial& trial = *seat.trial;
+  const std::size_t side = counted_side(seat.side, false);
+  trial.use_form(counted_form);
+  // The start of a long rewarming is enough for the TLBs, and a source may take the rest.
+  const Operations first = std::min(plan_.rewarming, plan_.in_a_usual_slice);
+  seat.clock->rewarm(first);
+  Operations done = first;
+  ask_sources(seat, [&](CounterSource& source, const Subject& subject) {
+    if (source.take_rewarming_slice(side, subject)) done += subject.slice_operations;
+  });
+  if (done == first) seat.clock->rewarm(plan_.rewarming - first);
+  ask_sources(seat, [&](CounterSource& source, const Subject& subject) {
+    source.take_slice(side, subject);
+    if (trial.workload().patches_methods())
+      source.take_slice(counted_side(seat.side, true), trial.patching_subject());
+  });
+  // Another program, such as PCM, may just have run.
+  if (done == first && !bench_.sources().empty()) seat.clock->rewarm(first);
+  const Seconds start = now(), cpu_start = thread_cpu_time();
+  seat.clock->take_slice(plan_.slice, order);
+  seat.wall_time += now() - start;
+  seat.cpu_time += thread_cpu_time() - cpu_start;
 }
 
 // Counters get a form without no-ops, which they would count as instructions.
@@ -161,7 +191,7 @@ void Sitting::run_round(Seconds for_standards) {
     });
   }
   std::ranges::shuffle(turns, random_);
-  with_stack_lowered(random_() % page_size(Pages::small).count(), [&] {
+  with_stack_lowered(random_() % most_stack_shift.count(), [&] {
     for (const auto& turn : turns) turn();
   });
 }

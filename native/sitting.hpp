@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <list>
 #include <random>
 
@@ -24,6 +25,8 @@ struct Side {
 // What every side runs in one turn, so that all run equally long. The first heaps decide it.
 struct SlicePlan {
   Operations rewarming = 1, slice = forms_on_a_heap;
+  Operations in_a_usual_slice = std::numeric_limits<Operations>::max();
+  Seconds access_time{};
   std::optional<x86::SiteSet> padded;
 };
 
@@ -49,6 +52,7 @@ class Sitting {
   void warm_up(Seat& seat);
   void extend_plan(Seat& seat);
   void run_round(Seconds for_standards);
+  void ask_sources(Seat& seat, const std::function<void(CounterSource&, const Subject&)>& ask);
   void take_turn(Seat& seat, const x86::CodeForm& counted_form, const FormOrder& order);
   void record_sample(Seat& seat, std::vector<std::map<std::size_t, Readings>>& by_source);
 

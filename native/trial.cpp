@@ -50,9 +50,9 @@ void Trial::run(Operations each, const Step& step) {
   workload_.run(each, [&](Operations part) { execute(part, step); });
 }
 
-Operations Trial::operations_to_fill(std::uint64_t cache_lines) {
+Trial::Filling Trial::fill_caches(std::uint64_t cache_lines) {
   // A code heap's accesses are not followed, but one operation goes through its methods.
-  if (!workload_.program().methods.empty()) return 1;
+  if (!workload_.program().methods.empty()) return {1, 1};
   constexpr double still_growing = 1.1;
   std::uint64_t accesses = 0;
   for (Operations done = 0, next = 1;; next = done) {
@@ -66,7 +66,7 @@ Operations Trial::operations_to_fill(std::uint64_t cache_lines) {
                              static_cast<double>(trails_[0].lines()) < still_growing * before;
     if (has_stopped || trails_[0].lines() >= cache_lines ||
         std::max(accesses, done) >= Trail::most_accesses)
-      return done;
+      return {done, std::max<std::uint64_t>(1, accesses)};
   }
 }
 

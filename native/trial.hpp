@@ -42,8 +42,12 @@ class Trial {
   Checksum checksum() { return workload_.checksum(execute_); }
 
   // Runs until the kernel has nearly stopped finding new lines, or has found more than the caches
-  // hold, and gives how many operations that took.
-  Operations operations_to_fill(std::uint64_t cache_lines);
+  // hold.
+  struct Filling {
+    Operations operations;
+    std::uint64_t accesses;  // of one thread's generated code
+  };
+  Filling fill_caches(std::uint64_t cache_lines);
 
   // Runs `each` operations. If the workload pauses, it runs as many whole intervals between pauses
   // as that takes, each with the caches as they would be had the phase not been restarted.

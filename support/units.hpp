@@ -35,6 +35,10 @@ constexpr Bytes operator""_MiB(unsigned long long count) { return Bytes{count <<
 constexpr Bytes operator""_GiB(unsigned long long count) { return Bytes{count << 30}; }
 
 constexpr Bytes align_up(Bytes size, Bytes unit) { return unit * ((size + unit - 1_B) / unit); }
+// The same without a division, for loops over a heap.
+constexpr Bytes align_up_to_power_of_two(Bytes size, Bytes unit) {
+  return Bytes{(size.count() + unit.count() - 1) & -unit.count()};
+}
 
 // A virtual address in this process. The default is null.
 class Address {

@@ -17,12 +17,14 @@ constexpr std::uint64_t few_items = 8;
 constexpr std::uint64_t rewarming_passes = 4;
 constexpr Operations operations_in_a_turn = 8192;
 
-// Frames of their own would change what the TLBs hold: AMD's give neighbouring frames one entry,
-// and under a hypervisor they spend one on each 2 MiB that the frames are scattered over.
-void map_to_the_zero_page(Address first, Bytes size) {
-  madvise(first.as<void>(), size.count(), MADV_DONTNEED);
-  for (Bytes offset; offset < size; offset += small_page)
+// AMD's TLBs give one entry to four neighbouring frames, so every fourth page becomes the zero
+// page.
+void split_into_small_pages(Address first, Bytes size) {
+  madvise(first.as<void>(), align_up(size, page_size(Pages::huge)).count(), MADV_NOHUGEPAGE);
+  for (Bytes offset; offset < size; offset += small_page * 4) {
+    madvise((first + offset).as<void>(), small_page.count(), MADV_DONTNEED);
     static_cast<void>(*(first + offset).as<volatile std::uint8_t>());
+  }
 }
 
 }  // namespace
@@ -55,16 +57,17 @@ Ladder::Ladder(const Machine& host, Timed timed) : timed_(timed) {
   for (const std::uint64_t capacity : capacities_) add_loop(2 * capacity, timed);
 }
 
-// Lines lie on huge pages where those can be had, and so spread evenly over the L2's sets.
+// On huge pages, where those can be had. Scattered frames would crowd some of the L2's sets; and
+// under a hypervisor, the TLB may spend an entry on each 2 MiB that they are scattered over.
 void Ladder::add_loop(std::uint64_t items, Timed timed) {
   const bool of_pages = timed == Timed::translation;
   const CalibrationLoop reads{.pattern = CalibrationLoop::Pattern::independent,
                               .items = items,
                               .spacing = of_pages ? page_spacing : line_size,
-                              .pages = of_pages ? Pages::small : Pages::huge};
+                              .pages = Pages::huge};
   Loop& loop = loops_.emplace_back(reads.scenario(), items, timed);
   if (of_pages)
-    map_to_the_zero_page(loop.workload.runtime().heap.whole().start, page_spacing * items);
+    split_into_small_pages(loop.workload.runtime().heap.whole().start, page_spacing * items);
 }
 
 void Ladder::run_loops(std::chrono::nanoseconds about, std::mt19937_64& random) {
@@ -74,6 +77,7 @@ void Ladder::run_loops(std::chrono::nanoseconds about, std::mt19937_64& random) 
   std::ranges::shuffle(order, random);
   for (Loop* loop : order) {
     Thread& thread = loop->workload.runtime().threads[0];
+    loop->stopwatch.move_list(random());
     loop->code.run(0, thread.context, rewarming_passes * loop->items);
     const auto end = std::chrono::steady_clock::now() + about / std::ssize(loops_);
     do {

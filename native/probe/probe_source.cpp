@@ -10,6 +10,13 @@ using namespace std::chrono_literals;
 
 constexpr const char* unreadable_level = "this CPU's times don't tell that level from the next";
 
+// Timing an access brings in one more line. That matters where few accesses miss, and there a long
+// gap is cheap; so the gap takes about half as long as the timed operation.
+Operations gap_for(const Subject& subject) {
+  constexpr std::chrono::duration<double> half_a_timing = 80ns;
+  return static_cast<Operations>(std::clamp(half_a_timing / subject.access_time, 8.0, 64.0));
+}
+
 // The checks' error is taken to grow with the misses. The L3 has no check.
 void add_misses(const SiteSamples& samples, const Ladder& ladder,
                 const Ladder::Calibration& calibration, Readings& readings) {
@@ -45,28 +52,13 @@ class ProbeSource final : public CounterSource {
       absent_[metric] = "the probe needs the sizes of both TLBs, and CPUID gives none";
   }
 
-  void take_slice(std::size_t side, const Subject& subject) override {
-    Trial& trial = *subject.trial;
-    const ir::Program& program = trial.workload().program();
-    if (!program.methods.empty()) {
-      throw Unavailable("the probe can't time instruction fetch or the runtime's work on code",
-                        "that takes a PMU");
-    }
-    Side& own = sides_.try_emplace(side, program).first->second;
-    const std::size_t threads = trial.workload().runtime().threads.size();
-    for (std::size_t rung = 0; rung < ladders_.size(); ++rung) {
-      while (stopwatches_[rung].size() < threads)
-        stopwatches_[rung].emplace_back(ladders_[rung].timed());
-      own.samples[rung].resize(threads);
-      std::vector<std::uint64_t> seeds(threads);
-      for (std::uint64_t& seed : seeds) seed = random_();
-      trial.run_slice(subject.slice_operations, [&](Thread& thread, Operations operations) {
-        const std::size_t number = thread.number;
-        own.sampler.run(trial.code().entry(), thread, operations, stopwatches_[rung][number],
-                        seeds[number] += 0x9E3779B9, own.samples[rung][number]);
-      });
-    }
+  // The TLBs are warm long before the caches are.
+  bool take_rewarming_slice(std::size_t side, const Subject& subject) override {
+    if (ladders_.size() > 1) sample(side, subject, 1);
+    return ladders_.size() > 1;
   }
+
+  void take_slice(std::size_t side, const Subject& subject) override { sample(side, subject, 0); }
 
   void take_standards(std::chrono::nanoseconds about) override {
     for (Ladder& ladder : ladders_) ladder.run_loops(about / std::ssize(ladders_), random_);
@@ -109,13 +101,35 @@ class ProbeSource final : public CounterSource {
 
  private:
   struct Side {
-    explicit Side(const ir::Program& program) : sampler(program) {}
+    Side(const ir::Program& program, Operations gap) : sampler(program, gap) {}
 
     SiteSampler sampler;
     std::array<std::vector<SiteSamples>, 2> samples;  // by ladder and thread
   };
 
-  std::deque<Ladder> ladders_;
+  void sample(std::size_t side, const Subject& subject, std::size_t ladder) {
+    Trial& trial = *subject.trial;
+    const ir::Program& program = trial.workload().program();
+    if (!program.methods.empty()) {
+      throw Unavailable("the probe can't time instruction fetch or the runtime's work on code",
+                        "that takes a PMU");
+    }
+    Side& own = sides_.try_emplace(side, program, gap_for(subject)).first->second;
+    std::vector<std::uint64_t> seeds(trial.workload().runtime().threads.size());
+    std::deque<Stopwatch>& stopwatches = stopwatches_[ladder];
+    own.samples[ladder].resize(seeds.size());
+    for (std::size_t thread = 0; thread < seeds.size(); ++thread) {
+      if (thread == stopwatches.size()) stopwatches.emplace_back(ladders_[ladder].timed());
+      stopwatches[thread].move_list(seeds[thread] = random_());
+    }
+    trial.run_slice(subject.slice_operations, [&](Thread& thread, Operations operations) {
+      const std::size_t number = thread.number;
+      own.sampler.run(trial.code().entry(), thread, operations, stopwatches[number],
+                      seeds[number] += 0x9E3779B9, own.samples[ladder][number]);
+    });
+  }
+
+  std::deque<Ladder> ladders_;  // the caches', and then the TLBs'
   Absences absent_;
   std::array<std::deque<Stopwatch>, 2> stopwatches_;  // by ladder and thread
   std::map<std::size_t, Side> sides_;

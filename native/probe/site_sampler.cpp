@@ -6,8 +6,6 @@
 namespace heapline::native {
 namespace {
 
-// Timing an access brings in one more line, so only few operations may be timed.
-constexpr Operations shortest_gap = 8, longest_gap = 56;
 // The plain loop's end is mispredicted, and the CPU runs on for about this many instructions.
 // Fenced operations keep what it fetches there from being the sample's.
 constexpr std::size_t run_ahead = 64;
@@ -20,16 +18,17 @@ Operations operations_in(std::size_t instructions, const ir::Program& program) {
 
 }  // namespace
 
-SiteSampler::SiteSampler(const ir::Program& program)
+SiteSampler::SiteSampler(const ir::Program& program, Operations gap)
     : fenced_(program, {.fenced = true}),
       timed_(program, {.fenced = true, .hooked = true}),
+      gap_(gap),
       lead_in_(operations_in(run_ahead, program)) {}
 
 // Each page and line that the loop touches is taken from the kernel, so it works on local copies.
 void SiteSampler::run(x86::CompiledProgram::Entry plain, Thread& thread, Operations operations,
                       Stopwatch& stopwatch, std::uint64_t seed, SiteSamples& samples) const {
   const x86::CompiledProgram::Entry fenced = fenced_.entry(), timed = timed_.entry();
-  const Operations lead_in = lead_in_;
+  const Operations lead_in = lead_in_, mean_gap = gap_;
   const std::size_t number = thread.number;
   const void* const hook = stopwatch.hook();
   const Port::Hook port_hook =
@@ -39,9 +38,7 @@ void SiteSampler::run(x86::CompiledProgram::Entry plain, Thread& thread, Operati
   std::minstd_rand random(seed);
   Operations timed_operations = 0;
 
-  const auto next_gap = [&] {
-    return lead_in + shortest_gap + random() % (longest_gap - shortest_gap);
-  };
+  const auto next_gap = [&] { return lead_in + mean_gap / 2 + random() % (mean_gap + 1); };
   const auto run_up_to = [&](const x86::CompiledProgram::Entry& code, Operations wanted) {
     const Operations done = std::min(wanted, operations);
     code.run(number, context, done);

@@ -16,7 +16,10 @@ struct SiteSamples {
 // speculation fetch the line early.
 class SiteSampler {
  public:
-  explicit SiteSampler(const ir::Program& program);
+  static constexpr Operations usual_gap = 32;
+
+  // About `gap` plain operations lie between two that are timed.
+  explicit SiteSampler(const ir::Program& program, Operations gap = usual_gap);
 
   // The other operations are those of `plain`. The seed chooses which are timed.
   void run(x86::CompiledProgram::Entry plain, Thread& thread, Operations operations,
@@ -24,7 +27,7 @@ class SiteSampler {
 
  private:
   x86::CompiledProgram fenced_, timed_;
-  Operations lead_in_;
+  Operations gap_, lead_in_;
 };
 
 }  // namespace heapline::native

@@ -42,6 +42,20 @@ void emit_timing(x86::Assembler& a, Timed timed) {
   a.or_(edi, eax);
 }
 
+// Waits for up to a step of the coarsest clock, so that a regular loop can't fall in with its
+// ticks.
+void emit_dither(x86::Assembler& a, Address list) {
+  constexpr std::uint32_t golden = 0x61C88647;
+  constexpr unsigned wait_bits = 5;
+  a.mov(rdx, list.value());
+  a.imul(ecx, asm86::dword_ptr(rdx), golden);
+  a.shr(ecx, 32 - wait_bits);
+  const asmjit::Label wait = a.newLabel();
+  a.bind(wait);
+  a.dec(ecx);
+  a.jns(wait);
+}
+
 std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t capacity) {
   x86::Assembler a;
   a.mov(rax, rdi);
@@ -51,6 +65,7 @@ std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t 
   a.shr(rdi, hooked_site_shift);
   a.mov(rsi, (std::uint64_t{1} << hooked_site_shift) - 1);
   a.and_(rsi, rax);
+  emit_dither(a, list);
   if (timed == Timed::flushed_load) a.clflush(asm86::byte_ptr(rsi));
   a.mfence();  // earlier stores' misses are over, and are not timed again
   if (timed != Timed::translation) {
@@ -60,7 +75,6 @@ std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t 
   }
   emit_timing(a, timed);
   a.movzx(eax, asm86::byte_ptr(rsi));
-  a.mfence();
   emit_timing(a, timed);
 
   a.mov(rdx, list.value());
@@ -75,13 +89,16 @@ std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t 
 
 }  // namespace
 
-Stopwatch::Stopwatch(Timed timed)
-    : list_(std::make_unique_for_overwrite<List>()),
-      code_(stopwatch_code(timed, Address::of(list_.get()), list_->timings.size())) {
+Stopwatch::Stopwatch(Timed timed) : timed_(timed) { move_list(0); }
+
+void Stopwatch::move_list(std::uint64_t seed) {
+  const Address place = memory_.start() + Bytes{alignof(List)} * (seed % places);
+  list_ = place.as<List>();
   list_->count = 0;
+  code_.emplace(stopwatch_code(timed_, place, list_->timings.size()));
 }
 
-const void* Stopwatch::hook() const { return code_.entry<const void>(hook_offset); }
+const void* Stopwatch::hook() const { return code_->entry<const void>(hook_offset); }
 
 void Stopwatch::empty_into(LatenciesBySite& sites) {
   const std::size_t kept = std::min<std::size_t>(list_->count, list_->timings.size());

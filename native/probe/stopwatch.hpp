@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
 
 #include "native/probe/latencies.hpp"
+#include "workload/heap/arena.hpp"
 #include "workload/heap/port.hpp"
 #include "workload/x86/executable_code.hpp"
 
@@ -21,9 +22,13 @@ class Stopwatch {
  public:
   explicit Stopwatch(Timed timed);
 
+  // Moves the empty list to another page. A TLB may confuse two pages, and so evict one of the
+  // kernel's at each timing; that must not last.
+  void move_list(std::uint64_t seed);
+
   // For x86::Frame::hook, and for a Port.
   [[nodiscard]] const void* hook() const;
-  [[nodiscard]] Port::Hook port_hook() const { return code_.entry<void(std::uint64_t)>(); }
+  [[nodiscard]] Port::Hook port_hook() const { return code_->entry<void(std::uint64_t)>(); }
 
   // How many accesses it has timed since it was emptied.
   [[nodiscard]] const std::uint64_t& count() const { return list_->count; }
@@ -39,8 +44,12 @@ class Stopwatch {
     std::array<TimedAccess, 1U << 22> timings;
   };
 
-  std::unique_ptr<List> list_;
-  x86::ExecutableCode code_;
+  static constexpr std::size_t places = 512;
+
+  Timed timed_;
+  Arena memory_{{Bytes{sizeof(List) + alignof(List) * places}, 0_B}};
+  List* list_ = nullptr;
+  std::optional<x86::ExecutableCode> code_;
 };
 
 }  // namespace heapline::native

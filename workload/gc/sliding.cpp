@@ -10,7 +10,8 @@ SlidingCompactor::SlidingCompactor(Heap& heap)
       table_(heap.arena().carve(8_B * ((heap.eden().end - heap_start_) / live_.word_span()))) {}
 
 Address SlidingCompactor::table_entry(Address block) const {
-  return table_ + 8_B * ((block - heap_start_) / live_.word_span());
+  return table_ +
+         8_B * ((block - heap_start_).count() >> std::countr_zero(live_.word_span().count()));
 }
 
 void SlidingCompactor::mark(const Collection& collection) const {

@@ -41,8 +41,8 @@ Address Heap::allocate_old(Port& port, Bytes size) {
   if (size > old_room()) throw Unavailable("the live objects outgrew the heap", "raise heap_mb");
   const Address block = old_top_;
   old_top_ += size;
-  for (Address card = whole_.start + align_up(block - whole_.start, card_size); card < old_top_;
-       card += card_size) {
+  for (Address card = whole_.start + align_up_to_power_of_two(block - whole_.start, card_size);
+       card < old_top_; card += card_size) {
     port.store(block_offset_entry(card), static_cast<std::uint32_t>((card - block) / 8_B),
                block_offset_site);
   }

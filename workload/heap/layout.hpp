@@ -57,10 +57,11 @@ struct Layout {
     return Bytes{1U << static_cast<unsigned>(field)};
   }
   [[nodiscard]] Bytes array_base(FieldKind element) const {
-    return align_up(header() + 4_B, size_of(element));
+    return align_up_to_power_of_two(header() + 4_B, size_of(element));
   }
   [[nodiscard]] Bytes array_size(FieldKind element, std::uint64_t length) const {
-    return prefix() + align_up(array_base(element) + size_of(element) * length, alignment);
+    return prefix() +
+           align_up_to_power_of_two(array_base(element) + size_of(element) * length, alignment);
   }
   [[nodiscard]] InstanceShape place(const std::vector<FieldKind>& fields) const;
 };

@@ -22,20 +22,6 @@ void Objects::write_header(Port& port, Address object, const Type& type,
   if (type.element) port.store(object + layout_.header(), length, site::header);
 }
 
-Object Objects::inspect(Port& port, Address object) const {
-  const bool needs_mark = layout_.kind.class_pointer == ClassPointer::in_mark;
-  return inspect(port, object, needs_mark ? port.load<std::uint64_t>(object, site::header) : 0);
-}
-
-Object Objects::inspect(Port& port, Address object, std::uint64_t mark) const {
-  const Type& type = types_[layout_.kind.class_pointer == ClassPointer::in_mark
-                                ? static_cast<std::uint32_t>(mark >> mark_word::class_shift)
-                                : port.load<std::uint32_t>(object + 8_B, site::header)];
-  const std::uint32_t length =
-      type.element ? port.load<std::uint32_t>(object + layout_.header(), site::header) : 0;
-  return {object, &type, length, types_.size_of(type, length)};
-}
-
 Address Objects::move(Port& port, const Object& object, Address block) const {
   const Address moved = object_in(block);
   if (moved == object.address) return moved;

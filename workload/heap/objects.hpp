@@ -64,9 +64,19 @@ class Objects {
   [[nodiscard]] std::uint64_t initial_mark(const Type& type) const;
 
   void write_header(Port& port, Address object, const Type& type, std::uint32_t length) const;
-  Object inspect(Port& port, Address object) const;
+  [[gnu::always_inline]] Object inspect(Port& port, Address object) const {
+    const bool needs_mark = layout_.kind.class_pointer == ClassPointer::in_mark;
+    return inspect(port, object, needs_mark ? port.load<std::uint64_t>(object, site::header) : 0);
+  }
   // For a caller that has read the mark: another thread may forward the object meanwhile.
-  Object inspect(Port& port, Address object, std::uint64_t mark) const;
+  [[gnu::always_inline]] Object inspect(Port& port, Address object, std::uint64_t mark) const {
+    const Type& type = types_[layout_.kind.class_pointer == ClassPointer::in_mark
+                                  ? static_cast<std::uint32_t>(mark >> mark_word::class_shift)
+                                  : port.load<std::uint32_t>(object + 8_B, site::header)];
+    const std::uint32_t length =
+        type.element ? port.load<std::uint32_t>(object + layout_.header(), site::header) : 0;
+    return {object, &type, length, types_.size_of(type, length)};
+  }
   // Copies the object to `block`, and gives its new address.
   Address move(Port& port, const Object& object, Address block) const;
 

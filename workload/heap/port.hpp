@@ -27,13 +27,13 @@ class Port {
   [[nodiscard]] std::uint64_t accesses() const { return accesses_; }
 
   template <class T>
-  T load(Address at, Site site) {
+  [[gnu::always_inline]] T load(Address at, Site site) {
     report(at, sizeof(T), AccessKind::load, site);
     return word<T>(at, site).load(std::memory_order_acquire);
   }
 
   template <class T>
-  void store(Address at, T value, Site site) {
+  [[gnu::always_inline]] void store(Address at, T value, Site site) {
     report(at, sizeof(T), AccessKind::store, site);
     word<T>(at, site).store(value, std::memory_order_release);
   }
@@ -82,7 +82,10 @@ class Port {
 
   void report(Address at, std::uint8_t bytes, AccessKind kind, Site site) {
     ++accesses_;
-    if (log_ != nullptr) log_->record({at, site, kind, bytes, thread_});
+    if (log_ != nullptr) record(at, bytes, kind, site);
+  }
+  [[gnu::noinline]] void record(Address at, std::uint8_t bytes, AccessKind kind, Site site) {
+    log_->record({at, site, kind, bytes, thread_});
   }
 
   AccessLog* log_ = nullptr;

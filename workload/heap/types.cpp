@@ -5,7 +5,7 @@
 namespace heapline {
 
 Type& Types::add() {
-  Type& type = types_.emplace_back();
+  Type& type = *types_.emplace_back(std::make_unique<Type>());
   type.id = static_cast<std::uint32_t>(types_.size());
   return type;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -30,7 +30,7 @@ class Types {
   const Type& array(FieldKind element);
   // Ids go from 1 to this.
   [[nodiscard]] std::uint32_t count() const { return static_cast<std::uint32_t>(types_.size()); }
-  const Type& operator[](std::uint32_t id) const { return types_[id - 1]; }
+  const Type& operator[](std::uint32_t id) const { return *types_[id - 1]; }
 
   // `length` matters for arrays only.
   [[nodiscard]] Bytes size_of(const Type& type, std::uint64_t length = 0) const {
@@ -41,7 +41,7 @@ class Types {
   Type& add();
 
   Layout layout_;
-  std::deque<Type> types_;
+  std::vector<std::unique_ptr<Type>> types_;
 };
 
 }  // namespace heapline

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t loop_alignment = 16;  // as C2's
 constexpr std::size_t loop_places = 16;
-constexpr std::uint64_t most_no_ops = 3, longest_no_op = 4;
+constexpr std::uint64_t longest_no_op = 4;
 constexpr std::size_t swaps_per_instruction = 4;
 
 bool only_computes(const ir::Instruction& instruction) {
@@ -54,10 +54,9 @@ std::vector<ir::Instruction> CodeForm::reordered(std::vector<ir::Instruction> bo
 }
 
 std::vector<std::uint8_t> CodeForm::no_ops_before(Site site, std::size_t nth) const {
-  if (!padded[site.number()]) return {};
-  const std::uint64_t most_in_this_form = seed % (most_no_ops + 1);
+  if (no_ops == 0 || !padded[site.number()]) return {};
   std::mt19937_64 random(seed + nth * max_tags + site.number());
-  std::vector<std::uint8_t> lengths(random() % (most_in_this_form + 1));
+  std::vector<std::uint8_t> lengths(no_ops - 1 + random() % 3);
   for (std::uint8_t& bytes : lengths)
     bytes = static_cast<std::uint8_t>(1 + random() % longest_no_op);
   return lengths;

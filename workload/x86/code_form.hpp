@@ -14,7 +14,8 @@ using SiteSet = std::bitset<max_tags>;  // by number
 // accesses in the same order, yet their times can differ by a fifth.
 struct CodeForm {
   std::uint64_t seed = 0;  // 0 is the program as it was emitted
-  SiteSet padded{};        // the sites whose accesses may get no-ops before them
+  unsigned no_ops = 0;     // about so many go before each access of a padded site
+  SiteSet padded{};
 
   // From a line's start to the operation's.
   [[nodiscard]] std::size_t loop_offset() const;
