@@ -1,10 +1,10 @@
 #include "native/sitting.hpp"
 
-#include <alloca.h>
-
 #include <algorithm>
 #include <ctime>
 #include <numeric>
+
+#include "native/stack_shift.hpp"
 
 namespace heapline::native {
 namespace {
@@ -16,7 +16,7 @@ constexpr Seconds usual_slice = 1ms;
 constexpr Seconds shortest_standards = 2ms;
 constexpr double standards_share_of_a_turn = 0.2;
 constexpr std::uint64_t most_shift_in_huge_pages = 512, skipped_addresses_per_frame = 256;
-constexpr Bytes most_stack_shift = 1_MiB;
+constexpr Bytes most_stack_shift = 256_KiB;
 
 // How many operations fit in the CPU's window changes in steps, and a few no-ops can cross one.
 constexpr std::array<unsigned, forms_on_a_heap> no_ops_by_form{0, 0, 1, 1, 2, 3};
@@ -32,13 +32,6 @@ Seconds thread_cpu_time() {
 std::uint64_t lines_in_caches(const Machine& host) {
   const Cache& last = host.l3.value_or(host.l2.value_or(host.l1d.value()));
   return last.size.value / last.line.value;
-}
-
-// So that the stack's lines and page don't meet the same ones of the heap in every round.
-[[gnu::noinline]] void with_stack_lowered(std::size_t bytes, const std::function<void()>& work) {
-  void* const gap = alloca(bytes + 1);
-  work();
-  asm volatile("" : : "r"(gap));
 }
 
 // A cycle's patching is counted as a side of its own.
@@ -191,7 +184,7 @@ void Sitting::run_round(Seconds for_standards) {
     });
   }
   std::ranges::shuffle(turns, random_);
-  with_stack_lowered(random_() % most_stack_shift.count(), [&] {
+  with_stack_lowered(Bytes{random_()} % most_stack_shift, [&] {
     for (const auto& turn : turns) turn();
   });
 }

@@ -36,7 +36,7 @@ Trail::Trail(const ir::Program& program, const Arena& arena)
 
 std::uint64_t Trail::follow(Thread& thread, Operations operations) {
   log_->count = 0;
-  hooked_.run(thread.number, thread.context, operations, hook_.entry<const void>());
+  hooked_.run(thread.number, thread.context, operations, {hook_.entry<const void>()});
   std::vector<std::uint64_t> newest_first;
   const auto list = [&](std::uint64_t line) {
     if (is_listed_.at(line) || newest_first.size() == most_accesses) return;

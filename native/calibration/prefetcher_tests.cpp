@@ -98,14 +98,15 @@ class Tests {
     const auto cold_page = [&] {
       return start_ + 4_KiB * (random_() % ((cold_memory - longest_pattern) / 4_KiB));
     };
+    TimingList& list = lists_.empty_list(0);
     for (int sample = 0; sample < samples_of_a_pattern; ++sample) {
       for (int i = 0; i < trainings; ++i) pattern(cold_page(), true);
       const Address expected = pattern(cold_page(), false);
       for (int i = 0; i < 512; ++i) fence();  // long enough for a line to come from memory
-      stopwatch_.port_hook()(hooked_address(expected, {}));
+      stopwatch_.time(expected, list);
     }
     LatenciesBySite sites;
-    stopwatch_.empty_into(sites);
+    list.add_to(sites);
     return sites.begin()->second;
   }
 
@@ -125,6 +126,7 @@ class Tests {
 
   Arena arena_{{cold_memory, 4_KiB}};
   Address start_;
+  ListSpace lists_;
   Stopwatch stopwatch_{Timed::load};
   std::minstd_rand random_;
   double near_ticks_ = 0;

@@ -29,12 +29,12 @@ void split_into_small_pages(Address first, Bytes size) {
 
 }  // namespace
 
-Ladder::Loop::Loop(const Scenario& scenario, std::uint64_t item_count, Timed timed)
+Ladder::Loop::Loop(const Scenario& scenario, std::uint64_t item_count, const Stopwatch& timing)
     : items(item_count),
       workload(scenario),
       code(workload.program()),
       sampler(workload.program()),
-      stopwatch(timed) {}
+      stopwatch(timing) {}
 
 Ladder::Ladder(const Machine& host, Timed timed) : timed_(timed) {
   if (timed == Timed::translation) {
@@ -48,24 +48,25 @@ Ladder::Ladder(const Machine& host, Timed timed) : timed_(timed) {
   // The second standard must not begin to miss the second level.
   for (const std::uint64_t items :
        {few_items, std::clamp(second * 3 / 8, first * 3, first * 6), second * 4})
-    add_loop(items, timed);
+    add_loop(items, stopwatch_);
   // How much of the L3 a guest really has is unknown, so lines are flushed instead.
   if (timed == Timed::load && host.l3) {
     metrics_.push_back(Metric::l3_misses);
-    add_loop(few_items, Timed::flushed_load);
+    add_loop(few_items, flushing_);
   }
-  for (const std::uint64_t capacity : capacities_) add_loop(2 * capacity, timed);
+  for (const std::uint64_t capacity : capacities_) add_loop(2 * capacity, stopwatch_);
+  stopwatch_.tune(lists_);
 }
 
 // On huge pages, where those can be had. Scattered frames would crowd some of the L2's sets; and
 // under a hypervisor, the TLB may spend an entry on each 2 MiB that they are scattered over.
-void Ladder::add_loop(std::uint64_t items, Timed timed) {
-  const bool of_pages = timed == Timed::translation;
+void Ladder::add_loop(std::uint64_t items, const Stopwatch& stopwatch) {
+  const bool of_pages = timed_ == Timed::translation;
   const CalibrationLoop reads{.pattern = CalibrationLoop::Pattern::independent,
                               .items = items,
                               .spacing = of_pages ? page_spacing : line_size,
                               .pages = Pages::huge};
-  Loop& loop = loops_.emplace_back(reads.scenario(), items, timed);
+  Loop& loop = loops_.emplace_back(reads.scenario(), items, stopwatch);
   if (of_pages)
     split_into_small_pages(loop.workload.runtime().heap.whole().start, page_spacing * items);
 }
@@ -77,12 +78,11 @@ void Ladder::run_loops(std::chrono::nanoseconds about, std::mt19937_64& random) 
   std::ranges::shuffle(order, random);
   for (Loop* loop : order) {
     Thread& thread = loop->workload.runtime().threads[0];
-    loop->stopwatch.move_list(random());
     loop->code.run(0, thread.context, rewarming_passes * loop->items);
     const auto end = std::chrono::steady_clock::now() + about / std::ssize(loops_);
     do {
-      loop->sampler.run(loop->code.entry(), thread, operations_in_a_turn, loop->stopwatch, random(),
-                        loop->samples);
+      loop->sampler.run({loop->code.entry(), loop->stopwatch, lists_, random()}, thread,
+                        operations_in_a_turn, loop->samples);
     } while (std::chrono::steady_clock::now() < end);
   }
 }
@@ -103,6 +103,7 @@ Ladder::Calibration Ladder::take_calibration() {
        ++level)
     calibration.checks.push_back(calibration.scale.miss_ratios(
         (checks + static_cast<std::ptrdiff_t>(level))->latencies)[level]);
+  stopwatch_.tune(lists_);
   return calibration;
 }
 

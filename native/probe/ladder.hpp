@@ -28,28 +28,31 @@ class Ladder {
   // The host has an L2 for loads, and a second TLB for translations.
   Ladder(const Machine& host, Timed timed);
 
-  [[nodiscard]] Timed timed() const { return timed_; }
+  [[nodiscard]] const Stopwatch& stopwatch() const { return stopwatch_; }
   [[nodiscard]] const std::vector<Metric>& metrics() const { return metrics_; }
 
   // Runs each loop once, in random order, through the code that samples kernels.
   void run_loops(std::chrono::nanoseconds about, std::mt19937_64& random);
+  // It also tunes the stopwatch again, since the core's clock may have changed.
   Calibration take_calibration();
 
  private:
   struct Loop {
-    Loop(const Scenario& scenario, std::uint64_t item_count, Timed timed);
+    Loop(const Scenario& scenario, std::uint64_t item_count, const Stopwatch& timing);
 
     std::uint64_t items;
     Workload workload;
     x86::CompiledProgram code;
     SiteSampler sampler;
-    Stopwatch stopwatch;
+    const Stopwatch& stopwatch;
     SiteSamples samples;
   };
 
-  void add_loop(std::uint64_t items, Timed timed);
+  void add_loop(std::uint64_t items, const Stopwatch& stopwatch);
 
   Timed timed_;
+  Stopwatch stopwatch_{timed_}, flushing_{Timed::flushed_load};
+  ListSpace lists_;
   std::vector<Metric> metrics_;
   std::array<std::uint64_t, 2> capacities_;  // of the first two levels, in lines or pages
   std::deque<Loop> loops_;                   // a standard more than there are levels; two checks

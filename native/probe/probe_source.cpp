@@ -116,22 +116,20 @@ class ProbeSource final : public CounterSource {
     }
     Side& own = sides_.try_emplace(side, program, gap_for(subject)).first->second;
     std::vector<std::uint64_t> seeds(trial.workload().runtime().threads.size());
-    std::deque<Stopwatch>& stopwatches = stopwatches_[ladder];
+    for (std::uint64_t& seed : seeds) seed = random_();
+    if (lists_.size() < seeds.size()) lists_.resize(seeds.size());
     own.samples[ladder].resize(seeds.size());
-    for (std::size_t thread = 0; thread < seeds.size(); ++thread) {
-      if (thread == stopwatches.size()) stopwatches.emplace_back(ladders_[ladder].timed());
-      stopwatches[thread].move_list(seeds[thread] = random_());
-    }
     trial.run_slice(subject.slice_operations, [&](Thread& thread, Operations operations) {
       const std::size_t number = thread.number;
-      own.sampler.run(trial.code().entry(), thread, operations, stopwatches[number],
-                      seeds[number] += 0x9E3779B9, own.samples[ladder][number]);
+      own.sampler.run(
+          {trial.code().entry(), ladders_[ladder].stopwatch(), lists_[number], ++seeds[number]},
+          thread, operations, own.samples[ladder][number]);
     });
   }
 
   std::deque<Ladder> ladders_;  // the caches', and then the TLBs'
   Absences absent_;
-  std::array<std::deque<Stopwatch>, 2> stopwatches_;  // by ladder and thread
+  std::deque<ListSpace> lists_;  // by thread
   std::map<std::size_t, Side> sides_;
   std::mt19937_64 random_{std::random_device{}()};
 };

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <random>
 
+#include "native/stack_shift.hpp"
+
 namespace heapline::native {
 namespace {
 
 // The plain loop's end is mispredicted, and the CPU runs on for about this many instructions.
 // Fenced operations keep what it fetches there from being the sample's.
 constexpr std::size_t run_ahead = 64;
+constexpr Bytes most_probe_stack_shift = 1_MiB;
 
 Operations operations_in(std::size_t instructions, const ir::Program& program) {
   const auto last =
@@ -25,40 +28,52 @@ SiteSampler::SiteSampler(const ir::Program& program, Operations gap)
       lead_in_(operations_in(run_ahead, program)) {}
 
 // Each page and line that the loop touches is taken from the kernel, so it works on local copies.
-void SiteSampler::run(x86::CompiledProgram::Entry plain, Thread& thread, Operations operations,
-                      Stopwatch& stopwatch, std::uint64_t seed, SiteSamples& samples) const {
-  const x86::CompiledProgram::Entry fenced = fenced_.entry(), timed = timed_.entry();
+[[gnu::noinline]] SiteSampler::Batch SiteSampler::fill_list(const Means& means, Thread& thread,
+                                                            Batch batch, std::uint64_t seed,
+                                                            TimingList& list) const {
+  const x86::CompiledProgram::Entry plain = means.plain, fenced = fenced_.entry(),
+                                    timed = timed_.entry();
   const Operations lead_in = lead_in_, mean_gap = gap_;
   const std::size_t number = thread.number;
-  const void* const hook = stopwatch.hook();
+  const x86::Hook hook = means.stopwatch.hook(list);
   const Port::Hook port_hook =
-      timed.program->runtime_functions.empty() ? nullptr : stopwatch.port_hook();
-  const std::uint64_t& timings = stopwatch.count();
+      timed.program->runtime_functions.empty() ? nullptr : means.stopwatch.port_hook();
   ir::Context context = thread.context;
   std::minstd_rand random(seed);
-  Operations timed_operations = 0;
-
-  const auto next_gap = [&] { return lead_in + mean_gap / 2 + random() % (mean_gap + 1); };
   const auto run_up_to = [&](const x86::CompiledProgram::Entry& code, Operations wanted) {
-    const Operations done = std::min(wanted, operations);
+    const Operations done = std::min(wanted, batch.left);
     code.run(number, context, done);
-    operations -= done;
+    batch.left -= done;
   };
-  // The first sample may come at once, since slow paths crowd at the start of a period.
-  const Operations first_gap = next_gap();
-  for (Operations gap = random() % (first_gap + 1);; gap = next_gap()) {
+  for (Operations gap = batch.first_gap; list.count < TimingList::usual_count;
+       gap = lead_in + mean_gap / 2 + random() % (mean_gap + 1)) {
     run_up_to(plain, gap - std::min(gap, lead_in));
     run_up_to(fenced, std::min(gap, lead_in));
-    if (operations-- == 0) break;
-    if (port_hook != nullptr) thread.port.set_hook(port_hook);
+    if (batch.left == 0) break;
+    if (port_hook != nullptr) thread.port.set_hook(port_hook, &list);
     timed.run(number, context, 1, hook);
     if (port_hook != nullptr) thread.port.set_hook(nullptr);
-    ++timed_operations;
-    if (timings >= Stopwatch::usual_count) stopwatch.empty_into(samples.sites);
+    --batch.left;
+    ++batch.timed;
   }
   thread.context = context;
-  stopwatch.empty_into(samples.sites);
-  samples.operations += static_cast<double>(timed_operations);
+  return batch;
+}
+
+// A cache or TLB may confuse one of the probe's pages with a hot one of the kernel's, and evict
+// that at each timing. So that this can't last, the stack and the list move after each batch.
+void SiteSampler::run(const Means& means, Thread& thread, Operations operations,
+                      SiteSamples& samples) const {
+  std::mt19937_64 random(means.seed);
+  // The first sample may come at once, since slow paths crowd at the start of a period.
+  Batch batch{operations, random() % (lead_in_ + gap_ + 1)};
+  for (; batch.left > 0; batch.first_gap = lead_in_ + gap_) {
+    TimingList& list = means.lists.empty_list(random());
+    with_stack_lowered(Bytes{random()} % most_probe_stack_shift,
+                       [&] { batch = fill_list(means, thread, batch, random(), list); });
+    list.add_to(samples.sites);
+  }
+  samples.operations += static_cast<double>(batch.timed);
 }
 
 }  // namespace heapline::native

@@ -21,11 +21,24 @@ class SiteSampler {
   // About `gap` plain operations lie between two that are timed.
   explicit SiteSampler(const ir::Program& program, Operations gap = usual_gap);
 
-  // The other operations are those of `plain`. The seed chooses which are timed.
-  void run(x86::CompiledProgram::Entry plain, Thread& thread, Operations operations,
-           Stopwatch& stopwatch, std::uint64_t seed, SiteSamples& samples) const;
+  // What one thread samples with. The other operations are those of `plain`.
+  struct Means {
+    x86::CompiledProgram::Entry plain;
+    const Stopwatch& stopwatch;
+    ListSpace& lists;
+    std::uint64_t seed;  // chooses which operations are timed
+  };
+
+  void run(const Means& means, Thread& thread, Operations operations, SiteSamples& samples) const;
 
  private:
+  struct Batch {
+    Operations left, first_gap, timed = 0;
+  };
+
+  [[nodiscard]] Batch fill_list(const Means& means, Thread& thread, Batch batch, std::uint64_t seed,
+                                TimingList& list) const;
+
   x86::CompiledProgram fenced_, timed_;
   Operations gap_, lead_in_;
 };

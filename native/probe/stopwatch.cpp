@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <utility>
 
 #include "workload/x86/assembler.hpp"
 
@@ -11,9 +10,12 @@ namespace {
 
 namespace asm86 = asmjit::x86;
 using asm86::eax, asm86::ecx, asm86::edi, asm86::edx, asm86::rax, asm86::rcx, asm86::rdi,
-    asm86::rdx, asm86::rsi;
+    asm86::rdx, asm86::rsi, asm86::r8;
 
 constexpr std::size_t hook_offset = 64;
+// In cycles. The coarsest clocks step every 10 ns.
+constexpr unsigned longest_spacing = 48;
+constexpr std::size_t timings_of_a_spacing = 256;
 // The line whose load brings the page's translation. A nearer one would set off the prefetchers
 // that fetch neighbouring lines.
 constexpr std::int32_t other_half_of_page = 2048;
@@ -44,11 +46,10 @@ void emit_timing(x86::Assembler& a, Timed timed) {
 
 // Waits for up to a step of the coarsest clock, so that a regular loop can't fall in with its
 // ticks.
-void emit_dither(x86::Assembler& a, Address list) {
+void emit_dither(x86::Assembler& a) {
   constexpr std::uint32_t golden = 0x61C88647;
   constexpr unsigned wait_bits = 5;
-  a.mov(rdx, list.value());
-  a.imul(ecx, asm86::dword_ptr(rdx), golden);
+  a.imul(ecx, asm86::dword_ptr(r8), golden);
   a.shr(ecx, 32 - wait_bits);
   const asmjit::Label wait = a.newLabel();
   a.bind(wait);
@@ -56,16 +57,22 @@ void emit_dither(x86::Assembler& a, Address list) {
   a.jns(wait);
 }
 
-std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t capacity) {
+std::vector<std::uint8_t> stopwatch_code(Timed timed, unsigned spacing) {
   x86::Assembler a;
+  const asmjit::Label with_list = a.newLabel();
   a.mov(rax, rdi);
+  a.mov(rdx, rsi);
+  a.jmp(with_list);
   a.align(asmjit::AlignMode::kCode, hook_offset);
-  for (const auto& saved : {rcx, rsi, rdi}) a.push(saved);
+  a.mov(rdx, asm86::qword_ptr(rdx, offsetof(x86::Frame, hook.data)));
+  a.bind(with_list);
+  for (const auto& saved : {rcx, rsi, rdi, r8}) a.push(saved);
+  a.mov(r8, rdx);
   a.mov(rdi, rax);
   a.shr(rdi, hooked_site_shift);
   a.mov(rsi, (std::uint64_t{1} << hooked_site_shift) - 1);
   a.and_(rsi, rax);
-  emit_dither(a, list);
+  emit_dither(a);
   if (timed == Timed::flushed_load) a.clflush(asm86::byte_ptr(rsi));
   a.mfence();  // earlier stores' misses are over, and are not timed again
   if (timed != Timed::translation) {
@@ -74,38 +81,42 @@ std::vector<std::uint8_t> stopwatch_code(Timed timed, Address list, std::size_t 
     a.movzx(eax, asm86::byte_ptr(rax));
   }
   emit_timing(a, timed);
-  a.movzx(eax, asm86::byte_ptr(rsi));
+  a.movzx(ecx, asm86::byte_ptr(rsi));
+  for (unsigned cycle = 0; cycle < spacing; ++cycle) a.add(ecx, ecx);
   emit_timing(a, timed);
 
-  a.mov(rdx, list.value());
-  a.mov(rax, asm86::qword_ptr(rdx));
-  a.inc(asm86::qword_ptr(rdx));
-  a.and_(eax, capacity - 1);
-  a.mov(asm86::dword_ptr(rdx, rax, 2, sizeof(std::uint64_t)), edi);
-  for (const auto& saved : {rdi, rsi, rcx}) a.pop(saved);
+  a.mov(rax, asm86::qword_ptr(r8));
+  a.inc(asm86::qword_ptr(r8));
+  a.and_(eax, TimingList::capacity - 1);
+  a.mov(asm86::dword_ptr(r8, rax, 2, offsetof(TimingList, timings)), edi);
+  for (const auto& saved : {r8, rdi, rsi, rcx}) a.pop(saved);
   a.ret();
   return a.finish();
 }
 
 }  // namespace
 
-Stopwatch::Stopwatch(Timed timed) : timed_(timed) { move_list(0); }
+Stopwatch::Stopwatch(Timed timed) : timed_(timed), code_(stopwatch_code(timed, 0)) {}
 
-void Stopwatch::move_list(std::uint64_t seed) {
-  const Address place = memory_.start() + Bytes{alignof(List)} * (seed % places);
-  list_ = place.as<List>();
-  list_->count = 0;
-  code_.emplace(stopwatch_code(timed_, place, list_->timings.size()));
+void Stopwatch::tune(ListSpace& scratch) {
+  std::vector<unsigned> unequal(longest_spacing);
+  for (unsigned spacing = 0; spacing < longest_spacing; ++spacing) {
+    code_.emplace(stopwatch_code(timed_, spacing));
+    TimingList& list = scratch.empty_list(0);
+    for (std::size_t i = 0; i < timings_of_a_spacing; ++i) time(Address::of(this), list);
+    // Rounding alone makes them differ by a tick or two.
+    for (const TimedAccess timing : list.kept())
+      unequal[spacing] +=
+          std::max(timing.first(), timing.again()) - std::min(timing.first(), timing.again()) > 2
+              ? 1
+              : 0;
+  }
+  const auto best = static_cast<unsigned>(std::ranges::min_element(unequal) - unequal.begin());
+  code_.emplace(stopwatch_code(timed_, best));
 }
 
-const void* Stopwatch::hook() const { return code_->entry<const void>(hook_offset); }
-
-void Stopwatch::empty_into(LatenciesBySite& sites) {
-  const std::size_t kept = std::min<std::size_t>(list_->count, list_->timings.size());
-  if (kept == 0) return;
-  add_timings(std::span(list_->timings).first(kept),
-              static_cast<double>(std::exchange(list_->count, 0)) / static_cast<double>(kept),
-              sites);
+x86::Hook Stopwatch::hook(TimingList& list) const {
+  return {code_->entry<const void>(hook_offset), &list};
 }
 
 }  // namespace heapline::native

@@ -16,11 +16,12 @@ class Port {
   explicit Port(std::uint8_t thread = 0) : thread_(thread) {}
 
   // Called before an access, with `hooked_address` of it.
-  using Hook = void (*)(std::uint64_t);
+  using Hook = void (*)(std::uint64_t, void* data);
 
   void report_to(AccessLog* log) { log_ = log; }
   // Until it is set to null.
-  void set_hook(Hook hook) {
+  void set_hook(Hook hook, void* data = nullptr) {
+    hook_data_ = data;
     hook_ = hook;
     unhooked_mask_ = hook == nullptr ? ~std::uint64_t{0} : 0;
   }
@@ -74,7 +75,7 @@ class Port {
     std::uint64_t address = at.value() & unhooked_mask_;
     asm volatile("" : "+r"(address));
     if (hook_ != nullptr) [[unlikely]] {
-      hook_(hooked_address(at, site));
+      hook_(hooked_address(at, site), hook_data_);
       address = at.value();
     }
     return std::atomic_ref<T>(*Address{address}.as<T>());
@@ -90,6 +91,7 @@ class Port {
 
   AccessLog* log_ = nullptr;
   Hook hook_ = nullptr;
+  void* hook_data_ = nullptr;
   std::uint64_t unhooked_mask_ = ~std::uint64_t{0};
   std::uint64_t accesses_ = 0;
   std::uint8_t thread_;

@@ -20,7 +20,7 @@ CompiledProgram::CompiledProgram(const ir::Program& program, const Options& opti
     : program_(program), code_(encode(program, options).code) {}
 
 void CompiledProgram::Entry::run(std::size_t thread, ir::Context& context, Operations operations,
-                                 const void* hook) const {
+                                 Hook hook) const {
   if (operations == 0) return;
   Call call{
       {.context = &context, .operations = operations, .call_runtime = call_runtime, .hook = hook},

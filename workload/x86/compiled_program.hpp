@@ -21,15 +21,13 @@ class CompiledProgram {
     const ir::Program* program;
 
     // Throws ir::Fault if the program traps. `hook` is for a hooked program.
-    void run(std::size_t thread, ir::Context& context, Operations operations,
-             const void* hook = nullptr) const;
+    void run(std::size_t thread, ir::Context& context, Operations operations, Hook hook = {}) const;
   };
 
   explicit CompiledProgram(const ir::Program& program, const Options& options = {});
 
   [[nodiscard]] Entry entry() const { return {code_.entry<void(Frame*)>(), &program_}; }
-  void run(std::size_t thread, ir::Context& context, Operations operations,
-           const void* hook = nullptr) const {
+  void run(std::size_t thread, ir::Context& context, Operations operations, Hook hook = {}) const {
     entry().run(thread, context, operations, hook);
   }
 

@@ -180,7 +180,7 @@ class Encoder {
     a_.mov(reg::rdx, hooked_address({}, instruction.site));
     a_.or_(reg::rax, reg::rdx);
     load_frame(reg::rdx);
-    a_.call(field(reg::rdx, offsetof(Frame, hook)));
+    a_.call(field(reg::rdx, offsetof(Frame, hook.code)));
   }
 
   void move_right_to(const Gp& target, const Instruction& instruction) {

@@ -13,6 +13,13 @@ namespace heapline::x86 {
 
 class Assembler;
 
+// Called with the access's `hooked_address` in rax, and the Frame in rdx. It may change only those
+// and the flags.
+struct Hook {
+  const void* code = nullptr;
+  void* data = nullptr;
+};
+
 // The argument of the encoded function, which is `void (Frame*)` in the System V ABI.
 struct Frame {
   static constexpr std::uint64_t no_fault = ~std::uint64_t{0};
@@ -21,8 +28,7 @@ struct Frame {
   std::uint64_t operations = 0;  // at least 1
   std::uint64_t (*call_runtime)(Frame*, std::uint64_t function, std::uint64_t second,
                                 std::uint64_t first) = nullptr;
-  // Called with the access's `hooked_address` in rax. It may change only rax, rdx and the flags.
-  const void* hook = nullptr;
+  Hook hook{};
   std::uint64_t fault = no_fault;
   std::uint64_t culprit = 0;
 };
