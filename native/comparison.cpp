@@ -19,6 +19,7 @@ constexpr std::size_t fewest_to_settle = 8;
 constexpr std::size_t fewest_as_usual = 6, fewest_of_all = 3;
 // A budget is shared among this many samples, or fewer if their heaps take long to build.
 constexpr int most_samples = 40, fewest_samples_planned = 16;
+constexpr double ageing_share = 0.08;  // of a budget, for each heap
 
 class Sampling {
  public:
@@ -67,8 +68,7 @@ class Sampling {
                              const std::vector<Measurement>& so_far) const {
     const Comparison::Question& asked = comparison_.questions[question];
     if (sides_[asked.sides.front()].found.failure) return true;
-    const Seconds with_one_more = spent_[question] * (1 + 1.0 / static_cast<double>(taken));
-    if (with_one_more > budget_for(question))
+    if (spent_[question] + last_spent_[question] > budget_for(question))
       return taken >= (comparison_.budget ? fewest_of_all : fewest_as_usual);
     return taken >= fewest_to_settle && asked.is_settled(so_far);
   }
@@ -97,36 +97,61 @@ class Sampling {
     return batches;
   }
 
+  // The rounds last as long as the heaps took to make, within limits.
+  void sit(const std::vector<Side*>& batch, Seconds budget, std::uint64_t form_seed) {
+    const Seconds start = now();
+    std::vector<const ir::Program*> programs;
+    for (Side* side : batch) {
+      side->attempt([&] {
+        side->renew_heap(*team_, random_);
+        if (side->found.samples.empty()) side->try_out(plan_, bench_, budget * ageing_share);
+        programs.push_back(&side->trial->workload().program());
+      });
+    }
+    if (programs.empty()) return;
+    if (!plan_.padded) plan_.padded = x86::shared_sites(programs);
+    for (Side* side : batch) side->attempt([&] { side->warm_up(plan_); });
+    // The standards take about a side's time.
+    const Seconds for_all = budget * static_cast<double>(batch.size() + 1) /
+                            static_cast<double>(std::min<std::size_t>(sides_.size(), 2) + 1);
+    Sitting(batch, bench_, form_seed, random_, plan_)
+        .take_samples(
+            std::clamp(now() - start, for_all / most_samples, for_all / fewest_samples_planned));
+  }
+
   // A question is charged with all the time but that of other questions' sides.
   void take_sample() {
-    const auto start = std::chrono::steady_clock::now();
+    const Seconds start = now();
     for (Side& side : sides_) side.time_taken = {};
     Seconds budget{};
     for (const std::size_t question : open_) budget = std::max(budget, budget_for(question));
     const std::uint64_t form_seed = random_();
-    for (const std::vector<Side*>& batch : batches_of_open_sides()) {
-      const double share = static_cast<double>(batch.size() + 1) /
-                           static_cast<double>(std::min<std::size_t>(sides_.size(), 2) + 1);
-      Sitting(batch, *team_, bench_, form_seed, random_, plan_)
-          .take_samples(budget * share / most_samples, budget * share / fewest_samples_planned);
+    const std::vector<std::vector<Side*>> batches = batches_of_open_sides();
+    for (const std::vector<Side*>& batch : batches) {
+      sit(batch, budget, form_seed);
+      for (Side* side : batch) {
+        side->attempt([&] { side->finish_sample(batches.size() == 1); });
+        if (side->found.failure) side->trial.reset();
+      }
     }
-    Seconds shared = std::chrono::steady_clock::now() - start;
+    Seconds shared = now() - start;
     for (const Side& side : sides_) shared -= side.time_taken;
     for (const std::size_t question : open_) {
-      spent_[question] += shared;
+      Seconds& last = last_spent_[question] = shared;
       for (const std::size_t side : comparison_.questions[question].sides)
-        spent_[question] += sides_[side].time_taken;
+        last += sides_[side].time_taken;
+      spent_[question] += last;
     }
   }
 
   const Comparison& comparison_;
   Bench& bench_;
   Bytes memory_;
-  std::deque<Side> sides_;
   std::optional<Team> team_;
+  std::deque<Side> sides_;
   SlicePlan plan_;
-  std::vector<Seconds> spent_;     // by question
-  std::vector<std::size_t> open_;  // questions
+  std::vector<Seconds> spent_, last_spent_ = spent_;  // by question
+  std::vector<std::size_t> open_;                     // questions
   // Not the scenario's seed: the same order in every run could keep a bias in all of them.
   std::mt19937_64 random_{std::random_device{}()};
 };

@@ -52,11 +52,14 @@ void FormClock::take_slice(Operations each, const FormOrder& order) {
     trial_.run(each, sharing_out(each, order, efforts));
     workload.runtime().keeps_time = false;
   } else {
-    const Operations interval = workload.pause_interval().value_or(1);
-    each = (each + interval - 1) / interval * interval;
+    // An operation's patching comes after it.
+    const auto finish_patching = [&] {
+      if (workload.patches_methods()) trial_.finish_cycle();
+    };
+    finish_patching();
     const auto patched_before = workload.patching_time();
-    trial_.run_slice(each, sharing_out(each, order, efforts));
-    trial_.run(0);  // the last operation's pause and patching
+    trial_.run_slice(each, sharing_out(trial_.slice_of(each), order, efforts));
+    finish_patching();
     patching_ += workload.patching_time() - patched_before;
   }
   Efforts& half = halves_[slices_++ % halves_.size()];

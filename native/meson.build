@@ -16,6 +16,7 @@ native = declare_dependency(
       'probe/scale.cpp',
       'probe/site_sampler.cpp',
       'probe/stopwatch.cpp',
+      'side.cpp',
       'sitting.cpp',
       'team.cpp',
       'trail.cpp',

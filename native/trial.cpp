@@ -1,6 +1,7 @@
 #include "native/trial.hpp"
 
 #include <atomic>
+#include <bit>
 #include <vector>
 
 namespace heapline::native {
@@ -71,10 +72,16 @@ Trial::Filling Trial::fill_caches(std::uint64_t cache_lines) {
 }
 
 // Restarting a phase evicts the mutator's lines, as no JVM does. So one more interval is run to
-// learn which lines those are, and they are read again after the restart.
+// learn which lines those are, and they are read again after the restart. Where a collection
+// follows each restart, it is the collection that decides what the caches hold.
 void Trial::prepare_interval() {
   workload_.finish_interval(execute_);
-  if (!workload_.restarts_phase() || !workload_.program().methods.empty()) return;
+  const bool collects = workload_.plan().allocates();
+  if (!workload_.restarts_phase() || !workload_.program().methods.empty() ||
+      (collects && workload_.cycle() == workload_.pause_interval()))
+    return;
+  // Or the same intervals of each cycle would always be the ones left out.
+  if (collects && std::popcount(++intervals_prepared_) % 2 == 0) run(*workload_.pause_interval());
   workload_.run_interval([&](Operations each) {
     execute(each, [&](Thread& thread, Operations operations) {
       trails_[thread.number].follow(thread, operations);
@@ -84,10 +91,15 @@ void Trial::prepare_interval() {
       [&] { on_each_thread([&](Thread& thread) { trails_[thread.number].retrace(); }); });
 }
 
+Operations Trial::slice_of(Operations each) const {
+  const Operations cycle = workload_.cycle();
+  return std::max<Operations>(1, (each + cycle / 2) / cycle) * cycle;
+}
+
 void Trial::run_slice(Operations each, const Step& step) {
   const std::optional<Operations> interval = workload_.pause_interval();
   if (!interval) return run(each, step);
-  for (Operations done = 0; done < each; done += *interval) {
+  for (Operations done = 0; done < slice_of(each); done += *interval) {
     prepare_interval();
     workload_.run_interval([&](Operations part) { execute(part, step); });
   }

@@ -39,6 +39,7 @@ class Trial {
 
   void run(Operations each) { workload_.run(each, execute_); }
   void run(Operations each, const Step& step);
+  void finish_cycle() { workload_.finish_cycle(execute_); }
   Checksum checksum() { return workload_.checksum(execute_); }
 
   // Runs until the kernel has nearly stopped finding new lines, or has found more than the caches
@@ -49,8 +50,10 @@ class Trial {
   };
   Filling fill_caches(std::uint64_t cache_lines);
 
-  // Runs `each` operations. If the workload pauses, it runs as many whole intervals between pauses
-  // as that takes, each with the caches as they would be had the phase not been restarted.
+  // The whole cycles that come nearest to `each` operations.
+  [[nodiscard]] Operations slice_of(Operations each) const;
+  // Each interval between pauses starts with the caches as they would be had the phase not been
+  // restarted.
   void run_slice(Operations each, const Step& step);
 
   // Its region is `each` operations; or, if the workload pauses, those between two pauses.
@@ -70,6 +73,7 @@ class Trial {
   std::deque<Trail> trails_;  // by thread
   Workload::Execute execute_;
   Effort effort_;
+  std::size_t intervals_prepared_ = 0;
 };
 
 }  // namespace heapline::native

@@ -126,6 +126,10 @@ void Workload::finish_interval(const Execute& execute) {
   run((interval - done_ % interval) % interval, execute);
 }
 
+void Workload::finish_cycle(const Execute& execute) {
+  run((cycle() - done_ % cycle()) % cycle(), execute);
+}
+
 void Workload::run_interval(const Execute& execute) {
   execute(pause_interval_.value());
   done_ += *pause_interval_;

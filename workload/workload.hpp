@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "workload/scenario.hpp"
 
@@ -33,6 +34,7 @@ class Workload {
   [[nodiscard]] const Kernel& kernel() const { return *blueprint_.kernel; }
   [[nodiscard]] Runtime& runtime() { return runtime_; }
   [[nodiscard]] Barrier& barrier() { return *barrier_; }
+  [[nodiscard]] const HeapPlan& plan() const { return blueprint_.plan; }
   [[nodiscard]] Bytes heap_bytes() const { return heap_bytes_; }
 
   // The runtime's accesses go to `log` from now on.
@@ -49,9 +51,11 @@ class Workload {
   // Operations from one collection to the next, else from pause to pause, else 1.
   [[nodiscard]] Operations cycle() const;
 
-  // The same in steps, for counters that must leave pauses out: run up to the next pause and make
-  // it; run a whole interval but not its pause; make that pause; and then patch methods.
+  // The same in steps, for counters that must leave pauses out: run up to the next pause, or the
+  // end of the cycle, and make it; run a whole interval but not its pause; make that pause; and
+  // then patch methods.
   void finish_interval(const Execute& execute);
+  void finish_cycle(const Execute& execute);
   void run_interval(const Execute& execute);
   void pause_if_due(const std::function<void()>& after_restart = [] {});
   void patch_if_due();
@@ -64,10 +68,10 @@ class Workload {
   // For a heap whose twin has given it already, since it reads every object.
   void skip_checksum() { checksum_ = {}; }
 
-  // What collections, and catching up with cards and buffers, took in each whole cycle so far.
-  // Empty if there has been no such work.
-  [[nodiscard]] const std::vector<std::chrono::nanoseconds>& collector_times() const {
-    return collector_times_;
+  // What collections, and catching up with cards and buffers, took in each whole cycle since this
+  // was last called. Empty if there has been no such work.
+  std::vector<std::chrono::nanoseconds> take_collector_times() {
+    return std::exchange(collector_times_, {});
   }
 
  private:

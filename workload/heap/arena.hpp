@@ -55,6 +55,10 @@ class Arena {
   // Writes every page. Pages that were only read all map the kernel's zero page, and never miss.
   static void commit(Address from, Bytes size);
 
+  // Gives its frames back, and commits all that is reserved anew, with the same contents. It has no
+  // code.
+  void change_frames() const;
+
   // Takes twice `size`. It can be run only after allow_execution(), which the simulator never
   // needs.
   const CodeSpace& map_code(Bytes size);
