@@ -27,12 +27,24 @@ if host_machine.cpu_family() == 'x86_64'
     )
   endif
 
+  planted_cost = shared_module(
+    'planted_cost',
+    'planted_cost.cpp',
+    dependencies: [fmt, declare_dependency(include_directories: root)],
+  )
+  benchmark(
+    'measuring',
+    python,
+    args: [files('measuring.py'), heapline, planted_cost, meson.project_source_root() / 'experiments'],
+    timeout: 7200,
+  )
+
   java = find_program('java', required: false)
   if java.found()
     benchmark(
       'jvm',
       python,
-      args: [files('against_jvm.py'), heapline, java.full_path(), files('CubeRead.java')],
+      args: [files('against_jvm.py'), heapline, java.full_path()],
       timeout: 1200,
     )
   endif

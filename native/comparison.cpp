@@ -112,7 +112,8 @@ class Sampling {
     if (!plan_.padded) plan_.padded = x86::shared_sites(programs);
     for (Side* side : batch) side->attempt([&] { side->warm_up(plan_); });
     // The standards take about a side's time.
-    const Seconds for_all = budget * static_cast<double>(batch.size() + 1) /
+    const Seconds for_all = std::min(budget, comparison_.longest_sample * fewest_samples_planned) *
+                            static_cast<double>(batch.size() + 1) /
                             static_cast<double>(std::min<std::size_t>(sides_.size(), 2) + 1);
     Sitting(batch, bench_, form_seed, random_, plan_)
         .take_samples(

@@ -20,6 +20,7 @@ struct Comparison {
   std::vector<Scenario> sides;
   std::vector<Question> questions;
   std::optional<Seconds> budget{};  // for each question
+  Seconds longest_sample{2};        // of a pair, however large the budget
   std::optional<Bytes> memory{};    // for the heaps; all that is available, if it is empty
   std::function<void(std::size_t sample)> starting = [](std::size_t) {};
 };

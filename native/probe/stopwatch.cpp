@@ -75,7 +75,9 @@ std::vector<std::uint8_t> stopwatch_code(Timed timed, unsigned spacing) {
   emit_dither(a);
   if (timed == Timed::flushed_load) a.clflush(asm86::byte_ptr(rsi));
   a.mfence();  // earlier stores' misses are over, and are not timed again
-  if (timed != Timed::translation) {
+  if (timed == Timed::translation) {
+    a.xor_(rsi, other_half_of_page);  // a prefetch is slower on a line that another core has taken
+  } else {
     a.mov(rax, rsi);
     a.xor_(rax, other_half_of_page);
     a.movzx(eax, asm86::byte_ptr(rax));

@@ -34,19 +34,19 @@ TEST(Effects, GoByTheIntervalAndTheFloor) {
 }
 
 TEST(Verdicts, AreAnEquivalenceTest) {
-  const auto judge = [](double predicted, const Interval& measured, double accesses) {
-    return heapline::judge(predicted, measured, tolerance_of(measured, accesses));
+  const auto judge = [](double predicted, const Interval& measured) {
+    return heapline::judge(predicted, measured, tolerance_of(measured, usual_tolerance, 0.1));
   };
-  EXPECT_EQ(judge(4.2, {4, 3.9, 4.1}, 6), Verdict::agrees);
-  EXPECT_EQ(judge(4, {4, 3, 5}, 6), Verdict::inconclusive)
+  EXPECT_EQ(judge(4.2, {4, 3.9, 4.1}), Verdict::agrees);
+  EXPECT_EQ(judge(4, {4, 3, 5}), Verdict::inconclusive)
       << "the prediction merely lies in the interval";
-  EXPECT_EQ(judge(4.4, {4, 3.9, 4.1}, 6), Verdict::inconclusive);
-  EXPECT_EQ(judge(4.6, {4, 3.9, 4.1}, 6), Verdict::differs);
-  EXPECT_EQ(judge(0, {0.05, 0, 0.1}, 6), Verdict::agrees) << "within 2% of the accesses";
-  EXPECT_EQ(judge(0, {0.05, 0.04, 0.1}, 1), Verdict::differs);
+  EXPECT_EQ(judge(4.4, {4, 3.9, 4.1}), Verdict::inconclusive);
+  EXPECT_EQ(judge(4.6, {4, 3.9, 4.1}), Verdict::differs);
+  EXPECT_EQ(judge(0, {0.05, 0, 0.1}), Verdict::agrees) << "within the floor";
+  EXPECT_EQ(judge(0, {0.46, 0.4, 0.5}), Verdict::differs);
 }
 
-// Both arms' output, made up: `predicted` L1 misses, and each repeat's reading of `metric`.
+// Both arms' output, made up: `predicted` L1 misses, and each sample's reading of `metric`.
 struct MadeUp {
   MadeUp(const char* barrier, double predicted, const std::vector<native::Reading>& repeats,
          Metric metric = Metric::l1d_misses)
@@ -56,11 +56,11 @@ struct MadeUp {
       metrics[static_cast<Metric>(each)] = 0;
     metrics[Metric::loads] = 6;
     metrics[metric] = predicted;
-    measurement.counted.push_back({"perf", {}});
+    measurement.sources = {"perf"};
+    measurement.cpu_shares = {1};
     for (const native::Reading& reading : repeats) {
-      measurement.counted[0].repeats.push_back(
-          {{{metric, reading}}, {{Metric::l2_misses, "no such event"}}, {}});
-      measurement.timings.push_back({.ns = 5, .cpu_share = 1});
+      measurement.samples.push_back(
+          {{.ns = 5}, {{{{metric, reading}}, {{Metric::l2_misses, "no such event"}}, {}}}});
     }
   }
 
@@ -98,16 +98,6 @@ TEST(Assessment, GivesEachBarrierItsDifferenceAndLeavesOutWhatWasNotMeasured) {
   EXPECT_EQ(brooks["minus_baseline"]["effect"]["l1d_misses"], "more");
   EXPECT_FALSE(brooks["measured"].contains("l2_misses"));
   EXPECT_EQ(brooks["absent"]["measured"]["l2_misses"], "no such event");
-}
-
-TEST(Samples, ThatWereDisturbedAreSetAsideOnlyIfEnoughRemain) {
-  const auto measured = [](const std::vector<native::Reading>& repeats) {
-    return results_json(assessed({{"none", 4, repeats}}))["scenarios"][0]["measured"]["l1d_misses"];
-  };
-  const Json mostly_calm = measured({{4}, {4}, {4}, {8, 0, true}});
-  EXPECT_EQ(mostly_calm["value"], 4);
-  EXPECT_EQ(mostly_calm["set_aside"], Json::array({8}));
-  EXPECT_EQ(measured({{4}, {4}, {8, 0, true}, {8, 0, true}})["value"], 6);
 }
 
 TEST(Assessment, JudgesNothingOnPagesThatWereNotObtained) {

@@ -4,8 +4,11 @@
 #include <cmath>
 #include <random>
 
-#include "native/probe/estimate.hpp"
-#include "native/probe/mixture.hpp"
+#include "native/calibration/loop_timing.hpp"
+#include "native/probe/scale.hpp"
+#include "native/probe/site_sampler.hpp"
+#include "native/trial.hpp"
+#include "tests/interpreted.hpp"
 #include "tests/scenarios.hpp"
 #include "workload/kernels/registry.hpp"
 
@@ -23,103 +26,117 @@ struct MadeUpCpu {
     std::uniform_real_distribution<double> unit;
     const auto ticks = [&](double duration) {
       const double jittered = overhead + duration * (0.9 + 0.2 * unit(random));
-      return static_cast<std::size_t>(step * std::floor(jittered / step + unit(random)));
+      return static_cast<std::uint32_t>(step * std::floor(jittered / step + unit(random)));
     };
-    Timings timings;
-    for (int i = 0; i < 200'000; ++i) {
-      ++timings.first.at(ticks(latency.at(level(random))));
-      ++timings.again.at(ticks(0));
-    }
-    return Latencies(timings);
+    std::vector<TimedAccess> timings(200'000);
+    for (TimedAccess& timing : timings)
+      timing = {ticks(latency.at(level(random))) << TimedAccess::tick_bits | ticks(0)};
+    LatenciesBySite sites;
+    add_timings(timings, 1, sites);
+    return sites.at(0);
   }
 
-  Standards standards(double l1_check = 0.5) {
-    return {{time({1, 0, 0, 0}), time({0, 1, 0, 0}), time({0, 0, 1, 0}), time({0, 0, 0, 1})},
-            {time({1 - l1_check, l1_check, 0, 0}), time({0, 1, 1, 0}), time({1, 0, 0, 1})}};
+  // Other guests have pushed a tenth of the L3's standard out to memory.
+  Scale scale() {
+    return Scale({{time({1, 0, 0, 0}), {0, 0}},
+                  {time({1, 5, 0, 0}), {5.0 / 6, 0}},
+                  {time({0.02, 0.23, 0.65, 0.1}), {0.98, 0.75}},
+                  {time({0, 0, 0, 1}), {1, 1}}});
   }
 };
 
-void expect_ratios(const std::vector<double>& fitted, const std::vector<double>& truth) {
-  for (std::size_t level = 0; level < truth.size(); ++level) {
-    EXPECT_NEAR(fitted.at(level), truth[level], 0.025) << "level " << level;
-  }
+void expect_ratios(const std::vector<double>& read, const std::vector<double>& truth) {
+  ASSERT_EQ(read.size(), truth.size());
+  for (std::size_t level = 0; level < truth.size(); ++level)
+    EXPECT_NEAR(read[level], truth[level], 0.025) << "level " << level;
 }
 
-TEST(Mixture, RecoversTheSharesWithAFineOrACoarseClock) {
+TEST(Scale, ReadsOtherSharesThanItsStandardsWithAFineOrACoarseClock) {
   for (const double step : {1, 2, 24, 26}) {
     MadeUpCpu cpu{step};
-    const std::vector<Latencies> references = cpu.standards().references;
-    expect_ratios(fit_miss_ratios(cpu.time({1, 0, 0, 0}), references), {0, 0, 0});
-    expect_ratios(fit_miss_ratios(cpu.time({0.5, 0.5, 0, 0}), references), {0.5, 0, 0});
-    expect_ratios(fit_miss_ratios(cpu.time({0.4, 0.3, 0.2, 0.1}), references), {0.6, 0.3, 0.1});
+    const Scale scale = cpu.scale();
+    expect_ratios(scale.miss_ratios(cpu.time({1, 0, 0, 0})), {0, 0, 0});
+    expect_ratios(scale.miss_ratios(cpu.time({0.5, 0.5, 0, 0})), {0.5, 0, 0});
+    expect_ratios(scale.miss_ratios(cpu.time({0.4, 0.3, 0.2, 0.1})), {0.6, 0.3, 0.1});
   }
 }
 
-TEST(Mixture, IsNotMisledByDriftInTheTimingsOwnCost) {
+TEST(Scale, IsNotMisledByDriftInTheTimingsOwnCost) {
   MadeUpCpu cpu{26};
-  expect_ratios(fit_miss_ratios(cpu.time({0.7, 0.3, 0, 0}, 64), cpu.standards().references),
-                {0.3, 0, 0});
+  expect_ratios(cpu.scale().miss_ratios(cpu.time({0.7, 0.3, 0, 0}, 64)), {0.3, 0, 0});
 }
 
-TEST(Mixture, IsNotMisledByMemoryThatIsSlowerThanItsReference) {
+TEST(Scale, IsNotMisledByMemoryThatIsSlowerThanItsStandard) {
   MadeUpCpu cpu{26};
-  const std::vector<Latencies> references = cpu.standards().references;
+  const Scale scale = cpu.scale();
   cpu.latency[3] *= 2;
-  expect_ratios(fit_miss_ratios(cpu.time({0.5, 0, 0, 0.5}), references), {0.5, 0.5, 0.5});
+  expect_ratios(scale.miss_ratios(cpu.time({0.5, 0, 0, 0.5})), {0.5, 0.5, 0.5});
 }
 
-Readings estimated(double l1_check, double runtime_accesses = 0) {
-  MadeUpCpu cpu{26};
-  // The site runs twice in each operation.
-  const Round round{cpu.standards(l1_check),
-                    {{Site{"element"}, {cpu.time({0.5, 0.5, 0, 0}), 100'000}}}};
-  Readings readings;
-  estimate_misses(round, {Metric::l1d_misses, Metric::l2_misses, Metric::l3_misses}, readings);
-  allow_for_runtime(round.sites, runtime_accesses, readings);
-  return readings;
+TEST(Scale, StopsAtALevelThatTakesNoLongerThanTheOneBefore) {
+  EXPECT_EQ((MadeUpCpu{2, {0, 0, 36, 350}}.scale().levels()), 0);
+  EXPECT_EQ((MadeUpCpu{2, {0, 8, 8, 350}}.scale().levels()), 1);
 }
 
-TEST(Estimate, WidensForACheckThatIsOffAndGivesUpOnOneThatIsFarOff) {
-  const Reading clean = estimated(0.5).metrics.at(Metric::l1d_misses);
-  EXPECT_NEAR(clean.value, 1, 0.04);
-  EXPECT_LT(clean.doubt, 0.04);
-  EXPECT_FALSE(clean.disturbed);
+class OnThisCpu : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    if (!x86::runs_here) GTEST_SKIP() << "the native arm runs only on x86-64";
+  }
 
-  const Reading off = estimated(0.6).metrics.at(Metric::l1d_misses);
-  EXPECT_NEAR(off.value, 1, 0.04) << "a check never corrects the value";
-  EXPECT_NEAR(off.doubt, 0.2, 0.04);
-  EXPECT_TRUE(off.disturbed);
+  // The accesses that the probe times in an operation, by site.
+  std::map<std::string_view, double> sampled(const Scenario& scenario, Timed timed,
+                                             Operations length) {
+    Trial trial(scenario, team);
+    const SiteSampler sampler(trial.workload().program(), 8);
+    const Stopwatch stopwatch(timed);
+    ListSpace lists;
+    SiteSamples samples;
+    std::uint64_t seed = 0;
+    trial.run(length, [&](Thread& thread, Operations operations) {
+      sampler.run({trial.code().entry(), stopwatch, lists, ++seed}, thread, operations, samples);
+    });
+    EXPECT_EQ(trial.checksum(), Trial(scenario, team).checksum()) << "the kernel's work changed";
+    std::map<std::string_view, double> rates;
+    for (const auto& [site, latencies] : samples.sites)
+      rates[tag_name(site)] = latencies.samples() / samples.operations;
+    return rates;
+  }
 
-  const Readings far_off = estimated(0.8);
-  EXPECT_FALSE(far_off.metrics.contains(Metric::l1d_misses));
-  EXPECT_TRUE(far_off.absent.contains(Metric::l1d_misses));
-  EXPECT_TRUE(far_off.metrics.contains(Metric::l2_misses));
-}
+  Topology topology = Topology::host();
+  Team team{topology, {topology.cpus().front()}};
+};
 
-TEST(Estimate, AllowsForAccessesThatItCannotTime) {
-  EXPECT_GE(estimated(0.5, 0.5).metrics.at(Metric::l2_misses).doubt, 0.5);
-  EXPECT_TRUE(estimated(0.5, 3).metrics.empty());
-  EXPECT_TRUE(estimated(0.5, 3).absent.contains(Metric::l2_misses));
-}
-
-TEST(SiteSampler, TimesEveryExecutionOfEachSiteAndLeavesTheKernelsWorkAlone) {
-  if (!x86::runs_here) GTEST_SKIP() << "the native arm runs only on x86-64";
-  const Topology topology = Topology::host();
-  Team team(topology, {topology.cpus().front()});
+TEST_F(OnThisCpu, TheProbeTimesEveryAccessOfAnOperation) {
   const Scenario scenario =
       testing::scenario_of(read_cache_pressure_kernel, {{"size", 16U}, {"barrier", "brooks"}});
-  Trial probed(scenario, team);
-  SiteSampler sampler(probed);
-  for (const Ladder ladder : {Ladder::caches, Ladder::tlbs}) {
-    const SamplesBySite samples = sampler.sample(ladder, std::chrono::nanoseconds(1));
-    ASSERT_EQ(samples.size(), 3);
-    for (const auto& [site, of_site] : samples) {
-      EXPECT_GT(of_site.operations, 0);
-      EXPECT_EQ(of_site.latencies.samples(), 3 * of_site.operations) << site.name();
-    }
+  for (const Timed timed : {Timed::load, Timed::flushed_load, Timed::translation}) {
+    EXPECT_EQ(
+        sampled(scenario, timed, 20'000),
+        (std::map<std::string_view, double>{{"element", 3}, {"forwarding", 3}, {"length", 3}}));
   }
-  ASSERT_GE(probed.effort().operations, probed.checksum().operations);
-  EXPECT_EQ(probed.checksum(), Trial(scenario, team).checksum());
+}
+
+// The slow paths all come early in each period, so this also needs the samples spread evenly.
+TEST_F(OnThisCpu, TheProbeTimesTheRuntimesAccessesAsOftenAsTheInterpreterMakesThem) {
+  const Scenario scenario =
+      testing::scenario_of(pointer_chase_kernel, {{"bytes", 64'000U},
+                                                  {"barrier", "shenandoah-lrb"},
+                                                  {"phase", "relocating"},
+                                                  {"period", 4000U}});
+  constexpr Operations length = 400'000;
+  Workload workload(scenario);
+  testing::Interpreted interpreted(workload);
+  const auto copies = std::ranges::count(interpreted.run(length), site::copy, &Access::site);
+  const double expected = static_cast<double>(copies) / length;
+  ASSERT_GT(expected, 0.5);
+  EXPECT_NEAR(sampled(scenario, Timed::load, length).at("copy"), expected, 0.1 * expected);
+}
+
+using CalibrationLoops = OnThisCpu;
+
+TEST_F(CalibrationLoops, AreTimed) {
+  EXPECT_GT(time_loop({CalibrationLoop::Pattern::multiplies}, team).value_or(0), 0);
 }
 
 }  // namespace

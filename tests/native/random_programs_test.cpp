@@ -225,6 +225,12 @@ TEST(RandomPrograms, DoTheSameInterpretedAndAsMachineCode) {
     const Outcome compiled = outcome_of(
         [&](Context& context) { x86::CompiledProgram(program).run(0, context, operations); });
     ASSERT_TRUE(interpreted == compiled) << "seed " << seed;
+    const x86::CodeForm form{seed + 1, static_cast<unsigned>(seed % 4),
+                             x86::shared_sites({&program})};
+    const Outcome in_another_form = outcome_of([&](Context& context) {
+      x86::CompiledProgram(program, {.form = form}).run(0, context, operations);
+    });
+    ASSERT_TRUE(interpreted == in_another_form) << "seed " << seed;
     faults += interpreted.fault.empty() ? 0 : 1;
   }
   EXPECT_GT(faults, 0);

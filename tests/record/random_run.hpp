@@ -102,28 +102,30 @@ class RandomRuns {
   }
 
   Provenance provenance() {
-    return {text(),
-            text(),
-            text(),
-            text(),
-            texts(),
-            texts(),
-            count(),
-            length(),
-            length(),
-            {coin() ? "barrier" : text(), coin() ? "none" : text()},
-            coin(),
-            some([&] { return LoadedPlugin{text(), text()}; }),
-            text(),
-            count(),
-            maybe([&] { return Shard{count(), random_() % most_scenarios}; }),
-            text(),
-            maybe([&] { return machine(); }),
-            text(),
-            texts(),
-            text(),
-            text(),
-            some([&] { return MergedRun{text(), text(), texts(), text()}; })};
+    return {
+        text(),
+        text(),
+        text(),
+        text(),
+        texts(),
+        texts(),
+        count(),
+        length(),
+        length(),
+        {coin() ? "barrier" : text(), coin() ? "none" : text(), by_name([&] { return text(); })},
+        maybe([&] { return figure(); }),
+        coin(),
+        some([&] { return LoadedPlugin{text(), text()}; }),
+        text(),
+        count(),
+        maybe([&] { return Shard{count(), random_() % most_scenarios}; }),
+        text(),
+        maybe([&] { return machine(); }),
+        text(),
+        texts(),
+        text(),
+        text(),
+        some([&] { return MergedRun{text(), text(), texts(), text()}; })};
   }
 
   Observation observation() {
@@ -147,8 +149,18 @@ class RandomRuns {
     return figures;
   }
 
+  PairedFigures paired() {
+    return by_metric([&] {
+      Paired own{text(), {figure(), -figure(), figure()}, figure(), figure()};
+      if (coin()) return own;
+      own.best_form = {figure(), figure()};
+      own.worst_form = {figure(), figure()};
+      return own;
+    });
+  }
+
   Observations part() {
-    return {observed(), by_name([&] { return observed(); })};
+    return {observed(), by_name([&] { return observed(); }), paired()};
   }
 
   sim::Causes causes() {
@@ -203,26 +215,31 @@ class RandomRuns {
                        count(),
                        {count(), count()},
                        by_name([&] { return number(); }),
-                       absences()};
+                       absences(),
+                       by_metric([&] { return std::vector{figure(), figure()}; }),
+                       count(),
+                       maybe([&] { return RunLengths{count(), count()}; })};
     };
     const auto executed = [&] {
       return Executed{count(),   count(), number(),
                       coin(),    coin(),  maybe([&] { return Checksum{count(), count()}; }),
                       absences()};
     };
-    ScenarioRecord own{scenario,
-                       {},
-                       maybe(simulated),
-                       maybe(executed),
-                       maybe([&] { return Bytes{count()}; }),
-                       values(),
-                       some([&] { return number(); }),
-                       std::nullopt,
-                       some([&] { return expectation(); }),
-                       some([&] { return BenchmarkCheck{text(), text()}; }),
-                       texts(),
-                       texts(),
-                       texts()};
+    ScenarioRecord own{
+        scenario,
+        {},
+        maybe(simulated),
+        maybe(executed),
+        maybe([&] { return Bytes{count()}; }),
+        values(),
+        some([&] { return number(); }),
+        some([&] { return Aside{static_cast<AsideKind>(random_() % 3), values(), paired()}; }),
+        std::nullopt,
+        some([&] { return expectation(); }),
+        some([&] { return BenchmarkCheck{text(), text()}; }),
+        texts(),
+        texts(),
+        texts()};
     if (coin()) own.parts.first_calls = part();
     own.parts[own.main_part()] = part();
     own.parts.collector = part();

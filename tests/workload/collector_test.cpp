@@ -1,6 +1,7 @@
 // The barriers and the collector really work: seeded random graphs, rewired by generated code.
 #include <gmock/gmock.h>
 
+#include <deque>
 #include <random>
 #include <set>
 
@@ -71,9 +72,9 @@ Scenario with_barrier(Scenario scenario, const char* barrier, const char* phase)
 TEST(Collections, MissReferencesWithoutTheStoreBarrier) {
   for (const char* barrier : {"card", "card-conditional", "g1", "g1-two-tables",
                               "shenandoah-generational", "zgc-generational"}) {
-    EXPECT_EQ(trouble_with_graph(with_barrier(testing::graph_scenario(1, true), barrier, "idle"),
-                                 Removed::store_barrier),
-              "an old-to-young reference was not remembered")
+    EXPECT_THAT(trouble_with_graph(with_barrier(testing::graph_scenario(1, true), barrier, "idle"),
+                                   Removed::store_barrier),
+                ::testing::HasSubstr("points into eden and is not in its remembered set"))
         << barrier;
   }
 }
@@ -133,6 +134,7 @@ std::set<Address> reachable_old_objects(Runtime& runtime) {
 std::size_t objects_lost_by_marking(const Scenario& scenario, Removed removed) {
   const BarrierKind barrier = tampered(scenario, removed);
   Workload workload(scenario, barrier);
+  workload.set_verifying(false);
   Runtime& runtime = workload.runtime();
   testing::Interpreted interpreted(workload);
   std::set<Address> must_keep = reachable_old_objects(runtime);

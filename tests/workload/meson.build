@@ -2,7 +2,7 @@ test(
   'workload',
   executable(
     'workload_test',
-    files('barrier_accesses_test.cpp', 'collector_test.cpp', 'kernels_test.cpp', 'layout_test.cpp', 'methods_test.cpp', 'scenario_test.cpp'),
+    files('barrier_accesses_test.cpp', 'collector_test.cpp', 'kernels_test.cpp', 'layout_test.cpp', 'methods_test.cpp', 'relocation_test.cpp', 'scenario_test.cpp', 'verification_test.cpp'),
     cpp_args: '-DRECORDED_LAYOUTS="@0@"'.format(meson.current_source_dir() / 'jdk25-layouts.csv'),
     link_with: graph_kernel,
     dependencies: [sim, test_deps],

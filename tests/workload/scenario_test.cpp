@@ -17,23 +17,6 @@ TEST(Keys, TakeUnitsForAnySize) {
               ::testing::HasSubstr("a size from 0 B to 256 KiB"));
 }
 
-TEST(CollectionSet, IsTheFirstRegionAndItsShareOfTheRest) {
-  for (const std::uint64_t regions : {1, 2, 5, 8}) {
-    for (const std::uint64_t percent : {1, 25, 60, 100}) {
-      Workload workload(
-          testing::scenario_of(pointer_chase_kernel, {{"bytes", 64U},
-                                                      {"heap_mb", regions},
-                                                      {"phase", "relocating"},
-                                                      {"evacuated_percent", percent}}));
-      std::uint64_t chosen = 0;
-      for (std::size_t region = 0; region < workload.runtime().heap.regions(); ++region) {
-        chosen += workload.runtime().relocation.evacuates_region(region) ? 1 : 0;
-      }
-      EXPECT_EQ(chosen, 1 + (regions - 1) * percent / 100) << regions << ' ' << percent;
-    }
-  }
-}
-
 TEST(HeapPlan, CountsEachThreadsCopiesAndTheForwardingTables) {
   const auto plan = [](std::size_t threads, Bytes smallest_object) {
     return HeapPlan({.phase = Phase::relocating, .threads = threads, .size = {}},

@@ -1,16 +1,12 @@
 #pragma once
 
-#include <algorithm>
-#include <set>
-
 #include "workload/barriers/barrier.hpp"
 
 namespace heapline::testing {
 
 enum class Removed : std::uint8_t { nothing, load_barrier, store_barrier };
 
-// The scenario's barrier, less a part. Before each collection it holds the remembered set against
-// a walk of the old space, and throws ir::Fault if a reference into eden is missing.
+// The scenario's barrier, less a part.
 class TamperedBarrier final : public Barrier {
  public:
   static BarrierKind kind_of(const BarrierKind& real, Removed removed) {
@@ -45,22 +41,7 @@ class TamperedBarrier final : public Barrier {
   void catch_up(Port& port) override { real_->catch_up(port); }
   void begin_period() override { real_->begin_period(); }
 
-  std::vector<Address> take_remembered(Port& port) override {
-    std::vector<Address> slots = real_->take_remembered(port);
-    std::ranges::copy(runtime_.take_slots_written_in_copies(), std::back_inserter(slots));
-    const std::set<Address> remembered(slots.begin(), slots.end());
-    const Heap& heap = runtime_.heap;
-    Port unseen;
-    heap.for_each_object(unseen, heap.old(), [&](const Object& object) {
-      heap.objects().for_each_slot(object, [&](Address slot) {
-        if (heap.eden().contains(heap.objects().load_reference(unseen, slot)) &&
-            !remembered.contains(slot)) {
-          throw ir::Fault("an old-to-young reference was not remembered");
-        }
-      });
-    });
-    return slots;
-  }
+  std::vector<Address> take_remembered(Port& port) override { return real_->take_remembered(port); }
 
  private:
   static inline const BarrierKind* next_real = nullptr;

@@ -53,8 +53,9 @@ class PinnedTest : public ::testing::Test {
         static_cast<void>(words[i * (i + 1) / 2 % lines * words_per_line]);
       }
     };
-    const Readings readings =
-        source.read({.workers = {{gettid(), cpu}}, .run_region = walk, .region_operations = lines});
+    source.take_slice(
+        0, {.workers = {{gettid(), cpu}}, .run_region = walk, .region_operations = lines});
+    const Readings readings = source.take_readings().at(0);
     const Metric misses = readings.metrics.contains(Metric::l1d_misses) ? Metric::l1d_misses
                                                                         : Metric::l1d_load_misses;
     EXPECT_NEAR(readings.metrics.at(misses).value, 1, 0.5);

@@ -41,7 +41,7 @@ class StandInPcm : public PinnedTest {
     }
   }
 
-  std::unique_ptr<CounterSource> open() const {
+  std::unique_ptr<RegionCounter> open() const {
     return open_pcm(cpu, pcm,
                     {.sums = {{Metric::page_walks,
                                {{"load_walk", 0, load_walk}, {"store_walk", 0, store_walk}}},
