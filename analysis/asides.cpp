@@ -63,13 +63,17 @@ Texts aside_findings(const Assessment& all) {
   for (const auto& [kind, own] : largest) {
     const std::string changes = changes_in(own->apart.at(kind));
     if (changes.empty()) continue;
+    const Baseline& baseline = all.run->provenance.baseline;
+    const std::string place = all.labels.apart_from(baseline.keys(), own->scenario());
     constexpr std::array sentences{
-        "Apart from the barrier's cost, moving objects into the order in which they are reached "
-        "gives {0} {2}.",
-        "Apart from the barrier's cost, the wide references that {0} needs give {1} {2}.",
-        "Against {1} with compressed references, {0} with its wide ones takes {2}."};
+        "Apart from the cost of {0}{1}, moving objects into the order in which they are reached "
+        "gives {3}.",
+        "The wide references that {0} needs have a cost of their own: under {2}{1} they give {3}.",
+        "Against {2} with compressed references, {0}{1} takes {3}."};
     findings.push_back(fmt::format(fmt::runtime(sentences.at(static_cast<std::size_t>(kind))),
-                                   own->label, all.baseline_name, changes));
+                                   variant_name(own->scenario(), baseline),
+                                   place.empty() ? "" : " at " + place, all.baseline_settings,
+                                   changes));
   }
   return findings;
 }

@@ -11,7 +11,8 @@ using namespace std::chrono_literals;
 
 // Short enough that a neighbour's spells fall on all sides alike.
 constexpr Seconds usual_slice = 1ms;
-constexpr std::uint64_t most_shift_in_huge_pages = 512, skipped_addresses_per_frame = 256;
+constexpr std::uint64_t most_shift_in_huge_pages = 512;
+constexpr Bytes most_frames_skipped = 4_MiB;
 // A heap has about come to rest once it has allocated this many times its live data.
 constexpr std::uint64_t turnovers = 2;
 
@@ -30,8 +31,8 @@ bool ages(const HeapPlan& plan) { return plan.allocates() && plan.needs.code_spa
 
 Seconds now() { return std::chrono::steady_clock::now().time_since_epoch(); }
 
-Side::Side(std::size_t its_number, const Scenario& its_scenario)
-    : number(its_number), scenario(its_scenario) {
+Side::Side(std::size_t its_number, Scenario its_scenario)
+    : number(its_number), scenario(std::move(its_scenario)) {
   attempt([&] { memory = Blueprint(scenario).plan.memory(); });
 }
 
@@ -48,11 +49,11 @@ void Side::attempt(const std::function<void()>& work) {
 
 void Side::renew_heap(Team& team, std::mt19937_64& random) {
   // Or it would get the addresses and the frames that the last one gave back.
-  const Bytes skipped = page_size(Pages::huge) * (1 + random() % most_shift_in_huge_pages);
-  Arena shift({skipped, 0_B});
-  shift.carve(skipped / skipped_addresses_per_frame);
+  Arena other_frames({most_frames_skipped, 0_B});
+  other_frames.carve(Bytes{random()} % most_frames_skipped);
   is_warm_ = trial.has_value();
   if (is_warm_) return trial->workload().runtime().heap.arena().change_frames();
+  scenario.arena_padding = page_size(Pages::huge) * (random() % most_shift_in_huge_pages);
   Workload& workload = trial.emplace(scenario, team).workload();
   if (found.samples.empty()) return;
   // One thread does the same work on every heap, so only its first is checked.

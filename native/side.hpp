@@ -23,7 +23,7 @@ struct SlicePlan {
 // One scenario of a comparison: its heap of the moment, and what has been found so far.
 class Side {
  public:
-  Side(std::size_t its_number, const Scenario& its_scenario);
+  Side(std::size_t its_number, Scenario its_scenario);
 
   // Does nothing once the side has failed. What `work` throws becomes its failure.
   void attempt(const std::function<void()>& work);
@@ -38,7 +38,7 @@ class Side {
   void finish_sample(bool may_keep_heap);
 
   std::size_t number;
-  const Scenario& scenario;
+  Scenario scenario;
   Bytes memory;
   std::optional<Trial> trial;
   Measurement found;

@@ -61,7 +61,7 @@ struct Observations {
   std::map<std::string, Observed> sites{};
   PairedFigures paired{};  // with the baseline
 
-  [[nodiscard]] bool empty() const { return total.empty() && sites.empty(); }
+  [[nodiscard]] bool empty() const { return total.empty() && sites.empty() && paired.empty(); }
   bool operator==(const Observations&) const = default;
 };
 

@@ -24,6 +24,11 @@ Enumeration chosen(const Parameters& parameters, std::string_view key, const Wor
   return static_cast<Enumeration>(index_of_word(parameters.word(key), words, key, {}));
 }
 
+HeapSettings with_padding(HeapSettings settings, Bytes padding) {
+  settings.arena_padding = padding;
+  return settings;
+}
+
 Words layout_words() {
   Words words;
   for (const LayoutKind& layout : layout_kinds) words.push_back(layout.name);
@@ -167,7 +172,7 @@ Blueprint::Blueprint(const Scenario& scenario)
 
 Blueprint::Blueprint(const Scenario& scenario, const BarrierKind& kind)
     : barrier(kind),
-      settings(heap_settings_of(scenario.parameters)),
+      settings(with_padding(heap_settings_of(scenario.parameters), scenario.arena_padding)),
       types(layout_of(scenario.parameters)),
       kernel(scenario.kernel->make({scenario.parameters, scenario.seed, settings, kind, types})),
       plan(settings, kernel->needs()) {}

@@ -20,6 +20,8 @@ struct Scenario {
   std::vector<std::size_t> sites_apart{};
   // Which of the seed's draws of page frames the simulator takes.
   std::uint64_t frame_draw = 0;
+  // By which the native arm moves the heap's start.
+  Bytes arena_padding{};
 
   bool operator==(const Scenario&) const = default;
 };

@@ -44,8 +44,7 @@ class Relocating(CommandCase):
 
 class Predictions(CommandCase):
     def test_both_sides_run_equally_long_in_shards_too(self):
-        text = manifest("pointer-chase", bytes="1MiB", phase="relocating", period=20000, copy_order="address",
-                        barrier=["none", "shenandoah-lrb"])
+        text = manifest("random-read", 'baseline = { bytes = "16KiB" }\n', bytes=["16KiB", "1MiB"])
         whole = self.predicted(text, machine=PLAIN)["scenarios"]
         self.assertTrue(any(own["sim"].get("needed", own["sim"])["warmup"] < own["sim"]["warmup"] for own in whole))
         self.assertEqual(len({(own["sim"]["warmup"], own["sim"]["operations"]) for own in whole}), 1)

@@ -1,4 +1,5 @@
-// A kernel that goes wrong where it is told to, and that logs when it is built.
+// A kernel that goes wrong where it is told to, and that logs when it is built; and a barrier that
+// loses references.
 
 #include <unistd.h>
 
@@ -61,6 +62,25 @@ class Faulty final : public Kernel {
   Address object_;
 };
 
+class Forgetful final : public Barrier {
+ public:
+  explicit Forgetful(Runtime& runtime) : heap_(runtime.heap) {}
+
+  Ref load(HeapEmitter& e, const Slot& slot) override { return e.load_reference(slot); }
+  void store(HeapEmitter& e, const Slot& slot, const Ref& value) override {
+    e.store_reference(slot, value);
+  }
+  std::vector<Address> take_remembered(Port& port) override {
+    std::vector<Address> slots = scan_old_space(heap_, port);
+    std::erase_if(slots, [this](Address) { return ++seen_ % 100 == 0; });
+    return slots;
+  }
+
+ private:
+  const Heap& heap_;
+  std::size_t seen_ = 0;
+};
+
 }  // namespace
 
 HEAPLINE_PLUGIN {
@@ -74,4 +94,5 @@ HEAPLINE_PLUGIN {
                       {.name = "id", .summary = "for the log", .preset = 0U},
                       {.name = "claimed_mb", .summary = "of memory, never used", .preset = 0U}},
        .make = make_kernel<Faulty>});
+  register_barrier({.name = "forgetful", .summary = "goes wrong", .make = make_barrier<Forgetful>});
 }

@@ -131,9 +131,25 @@ class Workers(Case):
     @native
     def test_measurements_run_alone_after_all_simulations(self):
         self.manifest(faulty(id=[1, 2]))
-        self.heapline(*self.command("--jobs", "4", arms="sim,native"))
+        self.heapline(*self.command("--jobs", "4", "--budget", "1e-6", arms="sim,native"))
         measuring = [(event, id) for event, id, _ in self.log()[4:]]
-        self.assertEqual(measuring, [("build", 1), ("end", 1)] * 6 + [("build", 2), ("end", 2)] * 6)
+        self.assertEqual(measuring, [("build", 1), ("end", 1)] * 3 + [("build", 2), ("end", 2)] * 3)
+
+    @native
+    def test_a_crash_among_scenarios_that_are_measured_together_fails_only_its_own(self):
+        self.manifest(faulty(fault=["wild-load", "none", "throwing", "chatting"]))
+        for baseline, paired in [("none", [False, False, False, True]), ("wild-load", [False] * 4)]:
+            scenarios = self.scenarios(*self.command("--baseline", f"fault={baseline}", "--budget", "1e-6", "--force",
+                                                     arms="native"), status=1)
+            self.assertEqual([own["status"] for own in scenarios], ["failed", "done", "failed", "done"])
+            self.assertEqual(["paired" in own for own in scenarios], paired)
+
+    @native
+    def test_a_barrier_that_forgets_one_slot_in_a_hundred_fails_in_each_arm(self):
+        self.manifest('kernel = "tree-fragger"\noperations = 50000\n[sweep]\nlive_mb = 1\nbarrier = "forgetful"')
+        for arm in "sim", "native":
+            failure, = self.scenarios(*self.command("--force", arms=arm), status=1)[0]["failures"]
+            self.assertRegex(failure, f"{arm} arm: the barrier forgetful lost a reference .* the slot at heap offset 0x")
 
     def test_a_crash_fails_only_its_scenario(self):
         faults = {"none": None, "in-making": "making the kernel: crashed (Aborted)", "chatting": None,

@@ -25,6 +25,8 @@ def losses(before, after, path=""):
         return [loss for key, value in before.items() for loss in losses(value, after.get(key), f"{path}/{key}")]
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         return [loss for i, pair in enumerate(zip(before, after)) for loss in losses(*pair, f"{path}/{i}")]
+    if "/verdict/" in path and after in ("agrees", "differs", "inconclusive"):  # judged by today's tolerances
+        return []
     return [] if before == after else [f"{path}: {before} became {after}"]
 
 
@@ -42,6 +44,13 @@ class Stored(CommandCase):
                 self.assertEqual(self.json_of("report", self.write("again.json", after), status=(0, 1))["scenarios"],
                                  after["scenarios"])
                 self.heapline("report", file, "--details", "--sites", "--html", "page.html", status=(0, 1))
+
+    def test_an_earlier_run_is_judged_by_todays_tolerances_and_its_differences_stay_unpaired(self):
+        before, after = load(STORED / "unpaired.json.gz"), self.json_of("report", STORED / "unpaired.json.gz")
+        self.assertEqual([run["scenarios"][6]["verdict"]["page_walks"] for run in (before, after)],
+                         ["inconclusive", "differs"])
+        self.assertAlmostEqual(after["scenarios"][1]["tolerance"]["l1d_misses"], 0.1)
+        self.assertNotIn("paired", after["scenarios"][7])
 
     def test_what_is_shown_is_worked_out_and_not_echoed(self):
         results = load(SOURCE / "results/brooks-pointer/results.json")

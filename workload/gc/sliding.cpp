@@ -18,10 +18,16 @@ void SlidingCompactor::mark(const Collection& collection) const {
   const Objects& objects = collection.heap.objects();
   Port& port = collection.port;
   std::vector<Object> unscanned;
+  // Only a hint to the real CPU, whose misses would otherwise come one after another.
+  const auto expect = [&](Address slot) {
+    Port unseen;
+    __builtin_prefetch(objects.load_reference(unseen, slot).as<void>());
+  };
   const auto reach = [&](Address address) {
     if (!collection.condemns(address) || live_.test(port, objects.block_of(address))) return;
     unscanned.push_back(objects.inspect(port, address));
     live_.set_range(port, objects.block_of(address), unscanned.back().size);
+    for (const Bytes offset : unscanned.back().type->reference_offsets) expect(address + offset);
   };
   const auto follow = [&](Address slot) { reach(objects.load_reference(port, slot)); };
   const auto drain = [&] {
@@ -36,8 +42,11 @@ void SlidingCompactor::mark(const Collection& collection) const {
     drain();
     return root;
   });
-  for (const Address slot : collection.remembered) {
-    follow(slot);
+  const std::vector<Address>& slots = collection.remembered;
+  for (std::size_t i = 0; i < slots.size(); ++i) {
+    constexpr std::size_t ahead = 8;
+    if (i + ahead < slots.size()) expect(slots[i + ahead]);
+    follow(slots[i]);
     drain();
   }
 }

@@ -31,7 +31,7 @@ Arena::Arena(const Shape& shape) : shape_(shape) {
   const Bytes below_start = shape.coloured_views ? view_span_ * 4 : 0_B;
   const Bytes alignment =
       shape.coloured_views ? view_span_ * 8 : std::max(shape.alignment, page_size(Pages::huge));
-  reserved_ = alignment + below_start + shape_.size;
+  reserved_ = alignment + below_start + shape_.size + shape.padding;
   void* const reservation = mmap(nullptr, reserved_.count(), PROT_NONE,
                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reservation == MAP_FAILED) throw mapping_failed(reserved_);

@@ -29,6 +29,7 @@ class Arena {
     Pages pages = Pages::small;
     // Map it three times, at addresses that differ in one bit each, as single-generation ZGC does.
     bool coloured_views = false;
+    Bytes padding{};  // of addresses after it, which makes it start elsewhere
   };
 
   explicit Arena(const Shape& shape);

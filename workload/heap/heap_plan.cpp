@@ -67,7 +67,8 @@ Arena::Shape HeapPlan::arena() const {
   // Tables and bitmaps take under an eighth.
   const Bytes side = span() / 8 + forwarding_pool() + needs.side + 8_MiB + 1_MiB * settings.threads;
   // The code heap is mapped twice, and its own side structures are smaller than it.
-  return {span() + side + needs.code_space * 3, region, settings.pages, settings.coloured_views};
+  return {span() + side + needs.code_space * 3, region, settings.pages, settings.coloured_views,
+          settings.arena_padding};
 }
 
 Bytes HeapPlan::memory() const {

@@ -28,6 +28,7 @@ struct HeapSettings {
   unsigned evacuated_percent = 25;
   bool coloured_views = false;
   CopyOrder copy_order = CopyOrder::address;
+  Bytes arena_padding{};
 };
 
 // What a kernel asks of the heap.
