@@ -99,7 +99,8 @@ def reruns() -> None:
         meet = [a["low"] <= b["high"] and b["low"] <= a["high"] for a, b in itertools.combinations(figures, 2)]
         meetings += meet
         if not all(meet) or any(run[cell][1] != "negligible" for run in runs):
-            print(f"  scenario {cell[0]} {cell[2]:12}", *(f"{each['value']:+.3f} ±{reach(each):.3f}" for each in figures),
+            print(f"  scenario {cell[0]} {cell[2]:12}",
+                  *(f"{each['value']:+.3f} ±{reach(each):.3f}" for each in figures),
                   "" if all(meet) else " apart")
     print(f"over five runs of the demo, {sum(meetings)} of {len(meetings)} pairs of intervals meet")
 

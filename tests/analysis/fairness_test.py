@@ -54,14 +54,16 @@ class Predictions(CommandCase):
 
     def test_page_placement_gives_a_range_and_the_seed_no_longer_decides(self):
         text = manifest("pointer-chase", SHORT, bytes="384KiB", barrier=["none", "brooks"])
-        changes = [self.predicted(text, "--set", f"seed={seed}")["scenarios"][1]["minus_baseline"] for seed in (1, 2, 3)]
+        changes = [self.predicted(text, "--set", f"seed={seed}")["scenarios"][1]["minus_baseline"]
+                   for seed in (1, 2, 3)]
         values = [change["predicted"]["l2_misses"] for change in changes]
         self.assertLess(max(values) - min(values), 0.06)
         for change in changes:
             ends = change["predicted_range"]["l2_misses"]
             self.assertTrue(ends["low"] < min(values) and max(values) < ends["high"], (ends, values))
             self.assertNotIn("loads", change["predicted_range"])
-        self.assertIn("range over page placements", self.heapline("run", "m.toml", "--arms", "sim", "--machine", "zen3").stdout)
+        table = self.heapline("run", "m.toml", "--arms", "sim", "--machine", "zen3").stdout
+        self.assertIn("range over page placements", table)
         self.assertNotIn("predicted_range", self.predicted(text, "--set", "bytes=16KiB")["scenarios"][1])
 
     def test_explain_leads_with_a_fence_and_tells_of_the_prefetchers(self):
@@ -77,7 +79,8 @@ class Baselines(CommandCase):
 
     def test_wide_references_are_shown_beside_the_barrier_that_forces_them(self):
         g1, zgc = self.predicted(manifest("read-cache-pressure", SHORT, **self.CUBE), machine=PLAIN)["scenarios"]
-        deployed = self.predicted(manifest("read-cache-pressure", SHORT, **self.CUBE | {"barrier": "g1"}), machine=PLAIN)
+        deployed = self.predicted(manifest("read-cache-pressure", SHORT, **self.CUBE), "--set", "barrier=g1",
+                                  machine=PLAIN)
         misses = [own["predicted"]["l2_misses"] for own in (deployed["scenarios"][0], g1, zgc)]
         self.assertGreater(misses[1], misses[0] + 0.1)
         self.assertAlmostEqual(apart(zgc, "wide_references")["predicted"]["l2_misses"], misses[1] - misses[0])
@@ -86,14 +89,16 @@ class Baselines(CommandCase):
     def test_any_scenario_can_be_the_baseline_and_is_added_if_the_sweep_lacks_it(self):
         top = SHORT + 'baseline = { layout = "compressed", barrier = "g1" }\n'
         run = self.predicted(manifest("read-cache-pressure", top, **self.CUBE), machine=PLAIN)
-        self.assertEqual([(own["params"]["barrier"], own["params"]["layout"], own.get("minus_baseline", {}).get("baseline"))
+        self.assertEqual([(own["params"]["barrier"], own["params"]["layout"],
+                           own.get("minus_baseline", {}).get("baseline"))
                           for own in run["scenarios"]],
                          [("g1", "compressed", None), ("g1", "wide-refs", 0), ("zgc", "wide-refs", 0)])
         self.assertIn("Against barrier=g1 layout=compressed", " ".join(run["findings"]))
         by_flag = self.predicted(manifest("read-cache-pressure", SHORT, **self.CUBE),
                                  "--baseline", " Barrier = G1, layout=compressed", machine=PLAIN)
         self.assertEqual(by_flag["scenarios"], run["scenarios"])
-        by_size = self.predicted(manifest("random-read", SHORT, bytes="64KiB"), "--baseline", "bytes=16KiB", machine=PLAIN)
+        by_size = self.predicted(manifest("random-read", SHORT, bytes="64KiB"), "--baseline", "bytes=16KiB",
+                                 machine=PLAIN)
         self.assertAlmostEqual(by_size["scenarios"][1]["minus_baseline"]["predicted"]["l1d_misses"], 0.5, delta=0.01)
 
     def test_mistakes_are_refused_with_their_cause(self):
