@@ -142,9 +142,11 @@ class Contrast {
     } else if (!others.empty()) {
       answer = fmt::format("{} than {}, with the same misses", listed(others), base_name_);
     }
-    sentences.push_back(
-        fmt::format("The model gives {} {}{}.", name_, answer,
-                    measurement_clause(extra_, metric.value_or(Metric::l1d_misses))));
+    sentences.push_back(fmt::format("The model gives {} {}{}.", name_, answer,
+                                    metric ? measurement_clause(extra_, *metric) : ""));
+    if (const std::string clause = measurement_clause(extra_, Metric::l1d_misses);
+        !metric && !clause.empty())
+      sentences.push_back(fmt::format("It expects no change in L1 misses{}.", clause));
     if (metric && !others.empty())
       sentences.push_back(fmt::format("It also has {}.", listed(others)));
     if (extra_.predicted.contains(Metric::ns)) {

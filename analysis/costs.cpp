@@ -58,13 +58,13 @@ struct Variant {
   Changes predicted, measured;
   const Change* largest = nullptr;  // in the metric that variants are ranked by
 
-  void add(const AssessedScenario& own, Part part) {
+  void add(const AssessedScenario& own, Part part, bool with_measured) {
     const Figures& figures = own[part].minus_baseline;
     for (const Metric metric : figures.shown_metrics()) {
       if (const auto value = found_in(figures.predicted, metric))
         predicted.push_back(
             {&own, part, metric, *value, found_in(figures.predicted_shares, metric), {}});
-      if (const auto effect = found_in(figures.effects, metric))
+      if (const auto effect = found_in(figures.effects, metric); effect && with_measured)
         measured.push_back({&own, part, metric, figures.measured.at(metric).value,
                             found_in(figures.measured_shares, metric), effect});
     }
@@ -114,7 +114,9 @@ struct CostWriter {
   }
 
   [[nodiscard]] std::string place_of(const Change& change) const {
-    const std::string settings = labels.apart_from(baseline.keys(), change.scenario->scenario());
+    Words unsaid = baseline.keys();
+    if (change.effect) unsaid.push_back(machine_key);
+    const std::string settings = labels.apart_from(unsaid, change.scenario->scenario());
     return change.in_part() + (settings.empty() ? "" : " at " + settings);
   }
 
@@ -256,9 +258,8 @@ struct CostWriter {
     const Change& first = *variants.front().largest;
     return fmt::format(
         "From the costliest {} down, by its largest change in {} {} against {}: {}{}.",
-        baseline.others.empty() ? baseline.key : "scenario",
-        first.effect ? "measured" : "predicted", wording::subject_of(first.metric), baseline_name,
-        fmt::join(ranks, ", "),
+        kind_of_variant(baseline), first.effect ? "measured" : "predicted",
+        wording::subject_of(first.metric), baseline_name, fmt::join(ranks, ", "),
         rest == 0 ? "" : fmt::format("; next to none for {}", wording::counted(rest, "other")));
   }
 };
@@ -295,8 +296,11 @@ Texts rank_costs(Assessment& all) {
       if (own[part].minus_baseline.shown_metrics().empty()) continue;
       const std::size_t place = places.emplace(writer.name_of(own), places.size()).first->second;
       variants.resize(places.size());
-      variants[place].add(own, part);
-      whole.add(own, part);
+      // Under each further model, a scenario has the same measurements again.
+      const bool is_first = all.run->machines.size() < 2 ||
+                            &all.run->machine_of(own.scenario()) == all.run->machines.data();
+      variants[place].add(own, part, is_first);
+      whole.add(own, part, is_first);
     }
   }
   if (variants.empty()) return {};

@@ -43,10 +43,14 @@ std::string baseline_text(const Scenario& baseline_scenario, const Baseline& bas
   return settings_text(baseline_scenario, Texts(keys.begin(), keys.end()));
 }
 
-std::string variant_name(const Scenario& scenario, const Baseline& baseline) {
+std::string_view kind_of_variant(const Baseline& baseline) {
   const bool goes_by_name = baseline.key == "barrier" || baseline.key == "layout";
-  return goes_by_name && baseline.others.empty() ? value_text(scenario, baseline.key)
-                                                 : baseline_text(scenario, baseline);
+  return goes_by_name && baseline.others.empty() ? std::string_view(baseline.key) : "scenario";
+}
+
+std::string variant_name(const Scenario& scenario, const Baseline& baseline) {
+  return kind_of_variant(baseline) == baseline.key ? value_text(scenario, baseline.key)
+                                                   : baseline_text(scenario, baseline);
 }
 
 Texts varying_keys(const std::vector<const Parameters*>& all) {

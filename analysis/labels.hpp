@@ -29,6 +29,8 @@ class Labels {
   bool mixes_kernels_ = false;
 };
 
+// "barrier" or "layout", if only that sets scenarios against their baseline; else "scenario".
+std::string_view kind_of_variant(const Baseline& baseline);
 // What sets a scenario against its baseline: "g1", "size=16" or "barrier=zgc layout=wide".
 std::string variant_name(const Scenario& scenario, const Baseline& baseline);
 // The baseline's keys and values: "barrier=none".

@@ -25,6 +25,17 @@ std::string measured_identity(const Scenario& scenario) {
   return identity_of(scenario, {machine_key});
 }
 
+// A twin's fault is its scenario's, and is thrown.
+std::optional<std::string> obstacle_in(const native::Measurement& twin, bool lacked_pages) {
+  try {
+    if (twin.failure) std::rethrow_exception(twin.failure);
+  } catch (const Unavailable& obstacle) {
+    return obstacle.what();
+  }
+  if (lacked_pages) return "a heap did not get its 2 MiB pages";
+  return std::nullopt;
+}
+
 void take_figures(ScenarioRecord& record, const Roles& roles, const Measurements& all) {
   const native::Measurement& own = all[roles.own];
   if (own.failure) std::rethrow_exception(own.failure);
@@ -38,7 +49,11 @@ void take_figures(ScenarioRecord& record, const Roles& roles, const Measurements
     const bool lacked_pages = record.scenario.parameters.word("pages") == "2m" &&
                               std::min({own.huge_page_share, baseline.huge_page_share,
                                         twin.huge_page_share}) < enough_huge_pages;
-    if (twin.failure || lacked_pages) continue;
+    if (const auto why = obstacle_in(twin, lacked_pages)) {
+      record.notes.push_back(fmt::format("{} was not measured: {}",
+                                         aside_names[static_cast<std::size_t>(aside.kind)], *why));
+      continue;
+    }
     const Part part = record.main_part();
     aside.paired =
         aside.kind == AsideKind::moving_objects

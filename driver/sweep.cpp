@@ -155,7 +155,7 @@ void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool o
   }
 }
 
-void note_missing_baselines(Sweep& sweep) {
+void note_missing_baselines(Sweep& sweep, bool is_given) {
   const Baseline& baseline = sweep.baseline;
   std::set<std::string> served;
   for (const ScenarioRecord& record : sweep.scenarios) {
@@ -165,6 +165,11 @@ void note_missing_baselines(Sweep& sweep) {
     return !served.contains(baseline.group_of(record.scenario));
   });
   if (unserved == 0) return;
+  if (is_given) {
+    sweep.notes.push_back(fmt::format("no differences for {}, since the baseline is left out there",
+                                      wording::counted(unserved, "scenario")));
+    return;
+  }
   sweep.notes.push_back(fmt::format(
       "no differences for {}, since the baseline, {}, is left out there; list another {} first",
       wording::counted(unserved, "scenario"), baseline.value, baseline.key));
@@ -186,7 +191,7 @@ Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
                                                               : "the whole sweep takes") +
         " layout wide-refs, since " + *barrier + " can't have compressed references");
   }
-  std::optional<Conflict> first_conflict;
+  std::optional<Conflict> first_conflict, baseline_conflict;
   std::map<std::string, std::size_t> left_out;
   bool any_fits = false;
   std::vector<Scenario> scenarios = product_of(manifest);
@@ -202,6 +207,7 @@ Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
     // Before memory, so that every machine plans the same scenarios.
     if (const auto conflict = conflict_in(scenario)) {
       if (!first_conflict) first_conflict = conflict;
+      if (sweep.baseline.holds_for(scenario)) baseline_conflict = conflict;
       ++left_out[conflict->cause];
       continue;
     }
@@ -220,7 +226,15 @@ Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
   }
   for (const auto& [cause, count] : left_out)
     sweep.notes.push_back("left out " + wording::counted(count, "scenario") + ": " + cause);
-  note_missing_baselines(sweep);
+  if (baseline_conflict && !manifest.baseline.empty() &&
+      std::ranges::none_of(sweep.scenarios, [&](const ScenarioRecord& own) {
+        return sweep.baseline.holds_for(own.scenario);
+      })) {
+    throw InputError(manifest.baseline.front().location,
+                     "the baseline can't exist: " + baseline_conflict->cause,
+                     baseline_conflict->remedy);
+  }
+  note_missing_baselines(sweep, !manifest.baseline.empty());
   keep_matching_expectations(sweep, as_written, !overrides.empty() || baseline,
                              baseline && sweep.baseline != baseline_of(as_written));
   return sweep;

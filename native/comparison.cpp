@@ -45,7 +45,7 @@ class Sampling {
   std::vector<Measurement> run() {
     for (std::size_t taken = 1; !open_.empty(); ++taken) {
       comparison_.starting(taken);
-      take_sample();
+      take_sample(taken == 1);
       const std::vector<Measurement> so_far = measurements();
       std::erase_if(open_, [&](std::size_t question) { return is_over(question, taken, so_far); });
     }
@@ -70,7 +70,9 @@ class Sampling {
     if (sides_[asked.sides.front()].found.failure) return true;
     if (spent_[question] + last_spent_[question] > budget_for(question))
       return taken >= (comparison_.budget ? fewest_of_all : fewest_as_usual);
-    return taken >= fewest_to_settle && asked.is_settled(so_far);
+    const auto has_failed = [&](std::size_t side) { return sides_[side].found.failure != nullptr; };
+    return taken >= fewest_to_settle &&
+           (std::ranges::any_of(asked.sides, has_failed) || asked.is_settled(so_far));
   }
 
   // Sides whose heaps don't fit in memory together take turns, in another order each time.
@@ -97,20 +99,34 @@ class Sampling {
     return batches;
   }
 
+  // On first heaps, which are kept for the first sample if all fit together.
+  void make_plan(const std::vector<std::vector<Side*>>& batches, Seconds budget) {
+    std::deque<ir::Program> programs;
+    std::vector<const ir::Program*> all;
+    for (Side& side : sides_) {
+      side.attempt([&] {
+        side.renew_heap(*team_, random_);
+        side.try_out(plan_, bench_, budget * ageing_share);
+        all.push_back(&programs.emplace_back(side.trial->workload().program()));
+      });
+      if (batches.size() > 1 || side.found.failure) side.trial.reset();
+    }
+    plan_.padded = x86::shared_sites(all);
+    plan_.slice = std::min(plan_.slice, plan_.affordable);
+    plan_.rewarming = std::min(plan_.rewarming, plan_.affordable);
+  }
+
   // The rounds last as long as the heaps took to make, within limits.
   void sit(const std::vector<Side*>& batch, Seconds budget, std::uint64_t form_seed) {
     const Seconds start = now();
-    std::vector<const ir::Program*> programs;
     for (Side* side : batch) {
       side->attempt([&] {
-        side->renew_heap(*team_, random_);
-        if (side->found.samples.empty()) side->try_out(plan_, bench_, budget * ageing_share);
-        programs.push_back(&side->trial->workload().program());
+        if (!side->trial || !side->found.samples.empty()) side->renew_heap(*team_, random_);
       });
     }
-    if (programs.empty()) return;
-    if (!plan_.padded) plan_.padded = x86::shared_sites(programs);
     for (Side* side : batch) side->attempt([&] { side->warm_up(plan_); });
+    if (std::ranges::all_of(batch, [](const Side* side) { return side->found.failure != nullptr; }))
+      return;
     // The standards take about a side's time.
     const Seconds for_all = std::min(budget, comparison_.longest_sample * fewest_samples_planned) *
                             static_cast<double>(batch.size() + 1) /
@@ -121,13 +137,14 @@ class Sampling {
   }
 
   // A question is charged with all the time but that of other questions' sides.
-  void take_sample() {
+  void take_sample(bool is_first) {
     const Seconds start = now();
     for (Side& side : sides_) side.time_taken = {};
     Seconds budget{};
     for (const std::size_t question : open_) budget = std::max(budget, budget_for(question));
     const std::uint64_t form_seed = random_();
     const std::vector<std::vector<Side*>> batches = batches_of_open_sides();
+    if (is_first) make_plan(batches, budget);
     for (const std::vector<Side*>& batch : batches) {
       sit(batch, budget, form_seed);
       for (Side* side : batch) {
@@ -142,6 +159,10 @@ class Sampling {
       for (const std::size_t side : comparison_.questions[question].sides)
         last += sides_[side].time_taken;
       spent_[question] += last;
+      if (comparison_.budget) {
+        sides_[comparison_.questions[question].sides.front()].found.past_budget =
+            std::max(Seconds{}, spent_[question] - *comparison_.budget);
+      }
     }
   }
 

@@ -26,6 +26,9 @@ struct Measurement {
   std::vector<double> cpu_shares;    // of the wall time, that the first thread had its CPU
   bool sleeps = false;         // of its own accord: it is throttled, or waits for other threads
   double huge_page_share = 1;  // the least of any heap
+  std::size_t heaps = 0;       // that were built, and not just given other frames
+  std::chrono::duration<double>
+      past_budget{};  // by which the fewest samples overran one that was set
   Bytes heap_bytes;
   std::optional<Checksum> checksum;  // threads race, so only one thread's is repeatable
 };

@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 
 // Short enough that a neighbour's spells fall on all sides alike.
 constexpr Seconds usual_slice = 1ms;
+constexpr Seconds most_pausing_in_a_slice = 30ms;
 constexpr std::uint64_t most_shift_in_huge_pages = 512;
 constexpr Bytes most_frames_skipped = 4_MiB;
 // A heap has about come to rest once it has allocated this many times its live data.
@@ -55,7 +56,7 @@ void Side::renew_heap(Team& team, std::mt19937_64& random) {
   if (is_warm_) return trial->workload().runtime().heap.arena().change_frames();
   scenario.arena_padding = page_size(Pages::huge) * (random() % most_shift_in_huge_pages);
   Workload& workload = trial.emplace(scenario, team).workload();
-  if (found.samples.empty()) return;
+  if (++found.heaps == 1) return;
   // One thread does the same work on every heap, so only its first is checked.
   workload.skip_checksum();
   workload.set_verifying(workload.runtime().threads.size() > 1);
@@ -91,6 +92,11 @@ void Side::try_out(SlicePlan& plan, Bench& bench, Seconds for_ageing) {
   plan.slice = std::max(
       {plan.slice, collection_rewarms ? 0 : filling, static_cast<Operations>(slice / each)});
   plan.in_a_millisecond = std::min(plan.in_a_millisecond, 1 + static_cast<Operations>(1ms / each));
+  if (workload.pause_interval() && with_pauses > each * 2) {
+    plan.affordable =
+        std::min(plan.affordable,
+                 forms_on_a_heap + static_cast<Operations>(most_pausing_in_a_slice / with_pauses));
+  }
   plan.access_time = std::max(plan.access_time, with_pauses * filling / accesses);
   if (!ages(workload.plan())) return;
   const HeapNeeds& needs = workload.plan().needs;

@@ -13,11 +13,12 @@ struct SlicePlan {
 
   Operations rewarming = 1, slice = forms_on_a_heap;
   Operations in_a_millisecond = unlimited;
-  Operations ageing = unlimited;  // for a heap in which objects are replaced
+  Operations affordable = unlimited;  // for either of the first two, where pauses are many
+  Operations ageing = unlimited;      // for a heap in which objects are replaced
   // If each side's collection takes longer than the rewarming would, a turn starts with that.
   bool collection_rewarms = true;
   Seconds access_time{};
-  std::optional<x86::SiteSet> padded;
+  x86::SiteSet padded;
 };
 
 // One scenario of a comparison: its heap of the moment, and what has been found so far.
@@ -31,7 +32,7 @@ class Side {
   // A heap at other addresses and on other frames than the last. One in which objects are replaced
   // takes long to come to rest, so if it was kept, it only gets other frames.
   void renew_heap(Team& team, std::mt19937_64& random);
-  // With the first heap: takes the checksum, and makes the plan long enough for this side.
+  // With a first heap: takes the checksum, and makes the plan long enough for this side.
   void try_out(SlicePlan& plan, Bench& bench, Seconds for_ageing);
   void warm_up(const SlicePlan& plan);
   // After the sample has been added.

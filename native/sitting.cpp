@@ -35,8 +35,7 @@ Sitting::Sitting(const std::vector<Side*>& sides, Bench& bench, std::uint64_t fo
   std::mt19937_64 seeds(form_seed);
   std::vector<x86::CodeForm> forms;
   forms.reserve(forms_on_a_heap);
-  for (const unsigned no_ops : no_ops_by_form)
-    forms.push_back({seeds(), no_ops, plan.padded.value()});
+  for (const unsigned no_ops : no_ops_by_form) forms.push_back({seeds(), no_ops, plan.padded});
   for (Side* side : sides) {
     Seat& seat = seats_.emplace_back(*side);
     seat.refusals.resize(bench.sources().size());

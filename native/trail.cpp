@@ -38,10 +38,10 @@ std::uint64_t Trail::follow(Thread& thread, Operations operations) {
   log_->count = 0;
   hooked_.run(thread.number, thread.context, operations, {hook_.entry<const void>()});
   std::vector<std::uint64_t> newest_first;
-  const auto list = [&](std::uint64_t line) {
-    if (is_listed_.at(line) || newest_first.size() == most_accesses) return;
-    is_listed_[line] = true;
-    newest_first.push_back(line);
+  const auto list = [&](std::uint64_t number) {
+    if (is_listed_.at(number) || newest_first.size() == most_accesses) return;
+    is_listed_[number] = true;
+    newest_first.push_back(number);
   };
   for (std::uint64_t back = 1; back <= std::min(log_->count, most_accesses); ++back) {
     const std::uint64_t hooked = log_->hooked_addresses[(log_->count - back) % most_accesses];
@@ -49,13 +49,13 @@ std::uint64_t Trail::follow(Thread& thread, Operations operations) {
   }
   std::ranges::for_each(lines_, list);
   lines_ = std::move(newest_first);
-  for (const std::uint64_t line : lines_) is_listed_[line] = false;
+  for (const std::uint64_t number : lines_) is_listed_[number] = false;
   return log_->count;
 }
 
 void Trail::retrace() const {
-  for (const std::uint64_t line : std::views::reverse(lines_))
-    static_cast<void>(*(origin_ + trail_line * line).as<volatile std::uint8_t>());
+  for (const std::uint64_t number : std::views::reverse(lines_))
+    static_cast<void>(*(origin_ + trail_line * number).as<volatile std::uint8_t>());
 }
 
 }  // namespace heapline::native

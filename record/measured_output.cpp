@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t fewest_samples = 3;
 constexpr double enough_cpu_share = 0.8;
+constexpr std::chrono::seconds notable_overrun{3};
 
 using Series = std::map<Metric, std::vector<native::Reading>>;
 
@@ -100,7 +101,7 @@ void add_measurement(ScenarioRecord& record, const native::Measurement& measurem
   const Scenario& scenario = record.scenario;
   Executed& executed = record.executed.emplace(
       Executed{.repeats = measurement.samples.size(),
-               .heaps = measurement.samples.size(),
+               .heaps = measurement.heaps,
                .huge_page_share = measurement.huge_page_share,
                .got_its_pages = scenario.parameters.word("pages") != "2m" ||
                                 measurement.huge_page_share >= enough_huge_pages,
@@ -118,6 +119,11 @@ void add_measurement(ScenarioRecord& record, const native::Measurement& measurem
   for (const auto& measured : record.parts[record.main_part()].total.measured)
     executed.absent.erase(measured.first);
 
+  if (measurement.past_budget > notable_overrun) {
+    record.notes.emplace_back(
+        "the fewest samples took longer than --budget, since each needs a heap and whole periods; "
+        "lower period or the heap's size to spend less");
+  }
   if (const double share = mean_of(measurement.cpu_shares);
       !measurement.sleeps && share < enough_cpu_share) {
     record.notes.push_back(

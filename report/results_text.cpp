@@ -19,11 +19,9 @@ class ResultsWriter {
   void add_overview() {
     const bool details = document_.view().details;
     const std::vector<FiguresRow> differences = rows_of(&Breakdown::minus_baseline);
-    document_.table(
-        fmt::format("What each {} costs, against {}",
-                    provenance_.baseline.others.empty() ? provenance_.baseline.key : "scenario",
-                    all_.baseline_name),
-        figures_table(all_, differences, true, details));
+    document_.table(fmt::format("What each {} costs, against {}",
+                                kind_of_variant(provenance_.baseline), all_.baseline_name),
+                    figures_table(all_, differences, true, details));
     std::vector<FiguresRow> asides;
     for (const AssessedScenario& own : all_.scenarios) {
       for (const auto& [kind, figures] : own.apart)

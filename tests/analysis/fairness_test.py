@@ -1,6 +1,7 @@
 """Comparisons that once misled under the default settings, and what they must say."""
 
 import pathlib
+import platform
 import sys
 import unittest
 
@@ -105,6 +106,7 @@ class Baselines(CommandCase):
         self.write("m.toml", manifest("pointer-chase"))
         for flag, value, cause in [("--baseline", "barrier", "needs ="), ("--baseline", "barier=g1", "barrier"),
                                    ("--baseline", "barrier=g1,barrier=card", "twice"),
+                                   ("--baseline", "barrier=zgc,layout=compressed", "the baseline can't exist"),
                                    ("--baseline", "heap_mb=64", "only the baseline"),
                                    ("--budget", "0", "more than 0"), ("--budget", "1,5", "not a number")]:
             self.assertIn(cause, self.heapline("run", "m.toml", flag, value, status=2).stderr)
@@ -113,23 +115,29 @@ class Baselines(CommandCase):
             self.assertIn("m.toml:2", self.heapline("run", "m.toml", status=2).stderr)
 
 
+@unittest.skipUnless(platform.machine() == "x86_64", "the native arm runs only on x86-64")
 class Measuring(CommandCase):
     def measured(self, *flags):
-        self.write("m.toml", manifest("pointer-chase", bytes="16KiB", phase="relocating", barrier=["none", "zgc"]))
-        done = self.heapline("run", "m.toml", "--arms", "native", "--budget", "0.1", *flags, status=(0, 77))
-        if done.returncode == 77:
-            self.skipTest("the native arm can't run here")
+        self.write("m.toml", manifest("pointer-chase", SHORT, bytes="16KiB", phase="relocating",
+                                      barrier=["none", "zgc"]))
+        self.heapline("run", "m.toml", "--budget", "0.1", *flags)
 
     def test_a_difference_is_the_mean_of_pairs_even_where_shards_part_the_two(self):
         for number in (1, 2):
             self.measured("--shard", f"{number}/2", "--out", f"shards/{number}")
         zgc = self.json_of("report", "shards")["scenarios"][1]
         samples = zgc["paired"]["ns"]["samples"]
-        self.assertEqual(len(samples), zgc["native"]["heaps"])
+        self.assertEqual(len(samples), zgc["native"]["repeats"])
         self.assertAlmostEqual(zgc["minus_baseline"]["measured"]["ns"]["value"], sum(samples) / len(samples))
         for aside in zgc["apart"]:
             self.assertIn("ns", aside["effect"])
         self.assertEqual(len(zgc["apart"]), 3)
+
+    def test_a_second_model_does_not_double_what_was_measured(self):
+        self.measured("--machine", "zen3,haswell", "--out", "two")
+        run = self.json_of("report", "two")
+        cells = len(run["scenarios"][1]["minus_baseline"]["effect"])
+        self.assertIn(f"of the {cells} difference", " ".join(run["findings"]))
 
 
 if __name__ == "__main__":

@@ -32,8 +32,10 @@ TEST(CollectionSet, HoldsTheShareThatWasAskedForAtAnySize) {
       {900, 25}, {1100, 25}, {3900, 25}, {4200, 25}, {16, 100}};
   while (cases.size() < 30) cases.emplace_back(16 + random() % 2000, 1 + random() % 100);
   for (const auto& [kibibytes, percent] : cases) {
-    const auto copied =
-        static_cast<double>(copies_in(relocating_ring(kibibytes * 1024, percent)).size());
+    Scenario ring = relocating_ring(kibibytes * 1024, percent);
+    if (percent % 2 == 0) ring.parameters.set("heap_mb", 4096U);
+    if (percent % 3 == 0) ring.parameters.set("placement", "depth-first");
+    const auto copied = static_cast<double>(copies_in(ring).size());
     EXPECT_NEAR(100 * copied / static_cast<double>(kibibytes * 16), static_cast<double>(percent), 1)
         << kibibytes;
   }

@@ -14,10 +14,14 @@ constexpr Bytes cache_line = 64_B;
 
 Relocation::Relocation(Heap& heap, std::size_t threads)
     : heap_(heap),
-      map_(heap.arena().carve(Bytes{heap.whole().size() / heap.plan().granule})),
-      image_starts_(heap.granules().size()),
+      map_(heap.arena().reserve(Bytes{heap.whole().size() / heap.plan().granule})),
       copiers_(threads) {
+  Arena::commit(map_, 1_B);
   empty_to_space();
+}
+
+Address Relocation::entry_of(Address address) const {
+  return biased_granule_map() + Bytes{address.value() >> heap_.granule_shift()};
 }
 
 Address Relocation::biased_granule_map() const {
@@ -30,8 +34,10 @@ Address Relocation::biased_granule_map() const {
 void Relocation::choose_collection_set() {
   const HeapSettings& settings = heap_.plan().settings;
   if (settings.phase != Phase::relocating) return;
-  for (const std::size_t granule : chosen_) map_.as<std::uint8_t>()[granule] = 0;
+  for (const std::size_t granule : chosen_) old_entries_.as<std::uint8_t>()[granule] = 0;
   chosen_.clear();
+  old_entries_ = entry_of(heap_.old().start);
+  image_starts_.resize(heap_.granules().size());
   double owed_bytes = 0, dither = 0;
   Bytes image_size;
   for (std::size_t granule = 0; granule < heap_.granules().size(); ++granule) {
@@ -43,7 +49,7 @@ void Relocation::choose_collection_set() {
     dither = std::fmod(dither + std::numbers::phi, 1);
     if (!is_due) continue;
     owed_bytes -= bytes;
-    map_.as<std::uint8_t>()[granule] = 1;
+    old_entries_.as<std::uint8_t>()[granule] = 1;
     chosen_.push_back(granule);
     // The gaps close by whole lines, so that each copy lies on its lines as the original does.
     const Bytes gap = contents.first_block - heap_.old().start - image_size;
@@ -54,7 +60,7 @@ void Relocation::choose_collection_set() {
 }
 
 bool Relocation::in_collection_set(Port& port, Address object) const {
-  return port.load<std::uint8_t>(map_ + Bytes{heap_.granule_of(object)}, site::collection_set) != 0;
+  return port.load<std::uint8_t>(entry_of(object), site::collection_set) != 0;
 }
 
 Address Relocation::block_for_copy(const Thread& thread, const Object& object) const {

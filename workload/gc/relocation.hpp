@@ -47,11 +47,13 @@ class Relocation {
     std::vector<Copy> copies;
   };
 
+  [[nodiscard]] Address entry_of(Address address) const;
   [[nodiscard]] Address block_for_copy(const Thread& thread, const Object& object) const;
   void keep(Thread& thread, const Object& object, Address copy);
 
   Heap& heap_;
   Address map_;
+  Address old_entries_;  // those in it of the old space, when the set was chosen
   std::vector<std::size_t> chosen_;
   std::vector<Address> image_starts_;  // by granule: the address that to-space's start stands for
   ByThread<Copier> copiers_;

@@ -23,8 +23,7 @@ Heap::Heap(const HeapPlan& plan, const Types& types)
       old_start_(whole_.start),
       old_top_(whole_.start),
       objects_(types, plain_format(types.layout(), whole_.start)),
-      block_offsets_(arena_.reserve(4_B * ((plan.old + plan.spare) / card_size))),
-      granules_((plan.old + plan.spare) / plan.granule) {
+      block_offsets_(arena_.reserve(4_B * ((plan.old + plan.spare) / card_size))) {
   commit(whole_.start);
 }
 
@@ -46,7 +45,9 @@ Address Heap::allocate_old(Port& port, Bytes size) {
     port.store(block_offset_entry(card), static_cast<std::uint32_t>((card - block) / 8_B),
                block_offset_site);
   }
-  GranuleContents& contents = granules_[granule_of(objects_.object_in(block))];
+  const std::size_t granule = granule_of(objects_.object_in(block));
+  if (granule >= granules_.size()) granules_.resize(granule + 1);
+  GranuleContents& contents = granules_[granule];
   if (contents.objects++ == 0) contents.first_block = block;
   contents.bytes += size;
   contents.humongous = contents.humongous || size > plan_.region / 2;
@@ -65,7 +66,7 @@ void Heap::link(Address slot, Address object) { objects_.store_reference(builder
 void Heap::restart_old() {
   if (plan_.copies()) old_start_ = whole_.start + (old_start_ == whole_.start ? plan_.old : 0_B);
   old_top_ = old_start_;
-  std::ranges::fill(granules_, GranuleContents{});
+  granules_.clear();
 }
 
 void Heap::find_young_references(Port& port, AddressRange range,

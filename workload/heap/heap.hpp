@@ -44,10 +44,10 @@ class Heap {
     return (address - whole_.start).count() >> region_shift();
   }
   [[nodiscard]] unsigned granule_shift() const { return std::countr_zero(plan_.granule.count()); }
-  [[nodiscard]] std::size_t granule_of(Address address) const {
-    return (address - whole_.start).count() >> granule_shift();
+  // Counted from the old space's start.
+  [[nodiscard]] std::size_t granule_of(Address old_object) const {
+    return (old_object - old_start_).count() >> granule_shift();
   }
-  // Of the old space and its spare.
   [[nodiscard]] const std::vector<GranuleContents>& granules() const { return granules_; }
 
   // Puts memory behind what the run will use, as seen from the view that starts here.

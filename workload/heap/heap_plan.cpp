@@ -13,7 +13,7 @@ constexpr std::uint64_t least_operations_per_tlab = 8;
 constexpr Bytes largest_fitted_eden = 16_MiB;
 // Enough that the evacuated share is right to a percent.
 constexpr std::uint64_t fewest_live_granules = 128;
-constexpr std::uint64_t most_granules = 65'536;
+constexpr std::uint64_t most_granules = 1U << 20;  // in an old space that fills up
 constexpr Bytes smallest_granule = 64_B;
 
 Bytes smallest_eden(const HeapSettings& settings, const HeapNeeds& needs) {
@@ -53,8 +53,8 @@ HeapPlan::HeapPlan(const HeapSettings& asked, const HeapNeeds& needed)
   if (copies()) spare = old;
   granule = region;
   if (settings.phase == Phase::relocating) {
-    const Bytes wanted =
-        std::max({needs.initial / fewest_live_granules, old / most_granules, smallest_granule});
+    const Bytes wanted = std::max({needs.initial / fewest_live_granules,
+                                   allocates() ? old / most_granules : 0_B, smallest_granule});
     granule = std::min(region, Bytes{std::bit_floor(wanted.count())});
     // An object belongs to the region it starts in, and may reach well into the next.
     to_space = std::min(old, align_up(old * settings.evacuated_percent / 100 + region, region) * 2);

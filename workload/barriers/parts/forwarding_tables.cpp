@@ -15,7 +15,6 @@ std::uint64_t scatter(std::uint64_t key) { return key * 0x9E3779B97F4A7C15 >> 32
 ForwardingTables::ForwardingTables(Runtime& runtime)
     : runtime_(runtime),
       pool_(runtime.heap.arena().reserve(runtime.heap.plan().forwarding_pool())),
-      tables_(runtime.heap.granules().size()),
       used_(runtime.threads.size()) {}
 
 Address ForwardingTables::relocate(Thread& thread, Address object) {
@@ -59,6 +58,7 @@ void ForwardingTables::begin_period() {
     }
     used_[thread.number].clear();
   }
+  tables_.resize(runtime_.heap.granules().size());
   Address next = pool_;
   for (const std::size_t granule : runtime_.relocation.collection_set()) {
     const std::uint64_t objects = runtime_.heap.granules()[granule].objects;
