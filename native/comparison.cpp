@@ -14,11 +14,11 @@ using namespace std::chrono_literals;
 
 constexpr Seconds usual_budget = 15s, usual_budget_alone = 5s;
 // Fewer samples than this give too poor an idea of their spread to stop on.
-constexpr std::size_t fewest_to_settle = 8;
+constexpr std::size_t fewest_to_settle = 16;
 // Taken even if they overrun the budget: the usual one, or one that was set.
 constexpr std::size_t fewest_as_usual = 6, fewest_of_all = 3;
 // A budget is shared among this many samples, or fewer if their heaps take long to build.
-constexpr int most_samples = 40, fewest_samples_planned = 16;
+constexpr int most_samples = 80, fewest_samples_planned = 16;
 constexpr double ageing_share = 0.08;  // of a budget, for each heap
 
 class Sampling {
@@ -100,12 +100,13 @@ class Sampling {
   }
 
   // On first heaps, which are kept for the first sample if all fit together.
-  void make_plan(const std::vector<std::vector<Side*>>& batches, Seconds budget) {
+  void make_plan(const std::vector<std::vector<Side*>>& batches, Seconds budget,
+                 std::uint64_t seed) {
     std::deque<ir::Program> programs;
     std::vector<const ir::Program*> all;
     for (Side& side : sides_) {
       side.attempt([&] {
-        side.renew_heap(*team_, random_);
+        side.renew_heap(*team_, random_, seed);
         side.try_out(plan_, bench_, budget * ageing_share);
         all.push_back(&programs.emplace_back(side.trial->workload().program()));
       });
@@ -117,11 +118,11 @@ class Sampling {
   }
 
   // The rounds last as long as the heaps took to make, within limits.
-  void sit(const std::vector<Side*>& batch, Seconds budget, std::uint64_t form_seed) {
+  void sit(const std::vector<Side*>& batch, Seconds budget, std::uint64_t seed) {
     const Seconds start = now();
     for (Side* side : batch) {
       side->attempt([&] {
-        if (!side->trial || !side->found.samples.empty()) side->renew_heap(*team_, random_);
+        if (!side->trial || !side->found.samples.empty()) side->renew_heap(*team_, random_, seed);
       });
     }
     for (Side* side : batch) side->attempt([&] { side->warm_up(plan_); });
@@ -131,7 +132,7 @@ class Sampling {
     const Seconds for_all = std::min(budget, comparison_.longest_sample * fewest_samples_planned) *
                             static_cast<double>(batch.size() + 1) /
                             static_cast<double>(std::min<std::size_t>(sides_.size(), 2) + 1);
-    Sitting(batch, bench_, form_seed, random_, plan_)
+    Sitting(batch, bench_, seed, random_, plan_)
         .take_samples(
             std::clamp(now() - start, for_all / most_samples, for_all / fewest_samples_planned));
   }
@@ -142,11 +143,11 @@ class Sampling {
     for (Side& side : sides_) side.time_taken = {};
     Seconds budget{};
     for (const std::size_t question : open_) budget = std::max(budget, budget_for(question));
-    const std::uint64_t form_seed = random_();
+    const std::uint64_t seed = random_();  // of the frames and the forms, on all sides
     const std::vector<std::vector<Side*>> batches = batches_of_open_sides();
-    if (is_first) make_plan(batches, budget);
+    if (is_first) make_plan(batches, budget, seed);
     for (const std::vector<Side*>& batch : batches) {
-      sit(batch, budget, form_seed);
+      sit(batch, budget, seed);
       for (Side* side : batch) {
         side->attempt([&] { side->finish_sample(batches.size() == 1); });
         if (side->found.failure) side->trial.reset();

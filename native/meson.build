@@ -10,6 +10,7 @@ native = declare_dependency(
       'calibration/prefetcher_tests.cpp',
       'comparison.cpp',
       'form_clock.cpp',
+      'page_frames.cpp',
       'probe/ladder.cpp',
       'probe/latencies.cpp',
       'probe/probe_source.cpp',

@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "native/page_frames.hpp"
+
 namespace heapline::native {
 namespace {
 
@@ -13,7 +15,8 @@ using namespace std::chrono_literals;
 constexpr Seconds usual_slice = 1ms;
 constexpr Seconds most_pausing_in_a_slice = 30ms;
 constexpr std::uint64_t most_shift_in_huge_pages = 512;
-constexpr Bytes most_frames_skipped = 4_MiB;
+// A larger heap takes long to move, and has so many frames that their luck evens out.
+constexpr Bytes largest_heap_moved = 128_MiB;
 // A heap has about come to rest once it has allocated this many times its live data.
 constexpr std::uint64_t turnovers = 2;
 
@@ -48,15 +51,19 @@ void Side::attempt(const std::function<void()>& work) {
   time_taken += now() - start;
 }
 
-void Side::renew_heap(Team& team, std::mt19937_64& random) {
-  // Or it would get the addresses and the frames that the last one gave back.
-  Arena other_frames({most_frames_skipped, 0_B});
-  other_frames.carve(Bytes{random()} % most_frames_skipped);
+void Side::renew_heap(Team& team, std::mt19937_64& random, std::uint64_t frame_seed) {
   is_warm_ = trial.has_value();
-  if (is_warm_) return trial->workload().runtime().heap.arena().change_frames();
-  scenario.arena_padding = page_size(Pages::huge) * (random() % most_shift_in_huge_pages);
-  Workload& workload = trial.emplace(scenario, team).workload();
-  if (++found.heaps == 1) return;
+  if (!is_warm_) {
+    // Or it would get the addresses that the last one gave back.
+    scenario.arena_padding = page_size(Pages::huge) * (random() % most_shift_in_huge_pages);
+    trial.emplace(scenario, team);
+    ++found.heaps;
+  }
+  Workload& workload = trial->workload();
+  const Arena& arena = workload.runtime().heap.arena();
+  const bool is_small = arena.reserved() <= largest_heap_moved && arena.pages() == Pages::small;
+  if (is_warm_ || (is_small && arena.code().size == 0_B)) change_frames(arena, frame_seed);
+  if (is_warm_ || found.heaps == 1) return;
   // One thread does the same work on every heap, so only its first is checked.
   workload.skip_checksum();
   workload.set_verifying(workload.runtime().threads.size() > 1);

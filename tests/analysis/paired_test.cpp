@@ -25,10 +25,10 @@ class NoisyPair {
     return paired_figures(own_, base_, Part::mutator);
   }
 
-  // As the native arm does: from the eighth sample on, and at most 40.
+  // As the native arm does: from the sixteenth sample on, and at most 80.
   Figures sampled_until_settled() {
     ScenarioRecord record;
-    for (int taken = 1; taken <= 40 && (taken <= 8 || !is_settled(record)); ++taken)
+    for (int taken = 1; taken <= 80 && (taken <= 16 || !is_settled(record)); ++taken)
       record.parts.mutator.paired = after_one_more();
     Figures change;
     add_difference(change, Metric::ns, record.parts.mutator.paired.at(Metric::ns), false);
@@ -66,7 +66,7 @@ TEST(PairedSampling, RarelyFindsACostThatIsNotThereThoughItLooksAfterEachSample)
   const auto finds_one = [](const Figures& change) {
     return is_real(change.effects.at(Metric::ns)) || !change.depends_on_form.empty();
   };
-  for (const double noise : {5, 12, 30})
+  for (const double noise : {5, 20, 40})
     EXPECT_LE(times_that({}, noise, finds_one), tries * 8 / 100) << noise;
 }
 

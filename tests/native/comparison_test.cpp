@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "native/page_frames.hpp"
 #include "tests/graph_kernel.hpp"
 #include "tests/interpreted.hpp"
 #include "tests/scenarios.hpp"
@@ -108,18 +109,18 @@ TEST_F(Comparisons, AlternateHeapsThatDoNotFitTogether) {
 }
 
 TEST_F(Comparisons, StopSamplingASideOnceItsQuestionIsSettled) {
-  // The first two questions close at the eighth sample, and the last at the tenth.
+  // The first two questions close at the sixteenth sample, and the last two later.
   Comparison comparison = of({small, small, small});
   comparison.budget = Seconds(1e9);
   comparison.longest_sample = Seconds(1e-6);
   for (std::size_t side = 0; side < 3; ++side) {
     comparison.questions[side].is_settled = [side](const std::vector<Measurement>& so_far) {
-      return side < 2 || so_far[2].samples.size() == 10;
+      return side < 2 || so_far[2].samples.size() == 18;
     };
   }
   const std::vector<Measurement> all = measured(comparison);
   EXPECT_EQ(std::tuple(all[0].samples.size(), all[1].samples.size(), all[2].samples.size()),
-            std::tuple(10, 8, 10));
+            std::tuple(18, 16, 18));
   std::set<Address> heaps;
   for (const Turn& turn : turns) {
     if (turn.side == 0) heaps.insert(turn.heap);
@@ -142,7 +143,7 @@ TEST_F(Comparisons, KeepAHeapWholeOnOtherFramesAndThroughSlices) {
   for (const Scenario& scenario : testing::under_every_barrier(testing::graph_scenario(3, true))) {
     Trial trial(scenario, team);
     trial.run(1000);
-    trial.workload().runtime().heap.arena().change_frames();
+    change_frames(trial.workload().runtime().heap.arena(), 1);
     trial.run_slice(1000, [&](Thread& thread, Operations operations) {
       trial.code().run(thread.number, thread.context, operations);
     });

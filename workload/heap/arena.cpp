@@ -11,7 +11,6 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 #include "support/descriptor.hpp"
 
@@ -79,21 +78,6 @@ Address Arena::carve(Bytes size) {
   const Address from = reserve(size);
   commit(from, size);
   return from;
-}
-
-void Arena::change_frames() const {
-  constexpr Bytes part = 32_MiB;
-  std::vector<std::uint8_t> contents(std::min(part, used_).count());
-  for (Bytes done; done < used_; done += part) {
-    const Address from = start_ + done;
-    const Bytes size = std::min(part, used_ - done);
-    std::memcpy(contents.data(), from.as<void>(), size.count());
-    madvise(from.as<void>(), size.count(), shape_.coloured_views ? MADV_REMOVE : MADV_DONTNEED);
-    commit(from, size);
-    std::memcpy(from.as<void>(), contents.data(), size.count());
-    if (!shape_.coloured_views) continue;
-    for (const unsigned view : {1, 2}) commit(origin_ + view_span_ * view + done, size);
-  }
 }
 
 const CodeSpace& Arena::map_code(Bytes size) {

@@ -38,6 +38,8 @@ class Arena {
   ~Arena();
 
   [[nodiscard]] Address start() const { return start_; }
+  [[nodiscard]] Bytes reserved() const { return used_; }  // from the start
+  [[nodiscard]] bool has_views() const { return shape_.coloured_views; }
   [[nodiscard]] Pages pages() const { return shape_.pages; }
 
   // Every view lies in [origin, origin + extent), and addresses a multiple of `view_span` apart
@@ -55,10 +57,6 @@ class Arena {
   Address carve(Bytes size);
   // Writes every page. Pages that were only read all map the kernel's zero page, and never miss.
   static void commit(Address from, Bytes size);
-
-  // Gives its frames back, and commits all that is reserved anew, with the same contents. It has no
-  // code.
-  void change_frames() const;
 
   // Takes twice `size`. It can be run only after allow_execution(), which the simulator never
   // needs.
