@@ -106,7 +106,7 @@ class Sampling {
     std::vector<const ir::Program*> all;
     for (Side& side : sides_) {
       side.attempt([&] {
-        side.renew_heap(*team_, random_, seed);
+        side.renew_heap(*team_, seed);
         side.try_out(plan_, bench_, budget * ageing_share);
         all.push_back(&programs.emplace_back(side.trial->workload().program()));
       });
@@ -122,7 +122,7 @@ class Sampling {
     const Seconds start = now();
     for (Side* side : batch) {
       side->attempt([&] {
-        if (!side->trial || !side->found.samples.empty()) side->renew_heap(*team_, random_, seed);
+        if (!side->trial || !side->found.samples.empty()) side->renew_heap(*team_, seed);
       });
     }
     for (Side* side : batch) side->attempt([&] { side->warm_up(plan_); });
@@ -143,7 +143,7 @@ class Sampling {
     for (Side& side : sides_) side.time_taken = {};
     Seconds budget{};
     for (const std::size_t question : open_) budget = std::max(budget, budget_for(question));
-    const std::uint64_t seed = random_();  // of the frames and the forms, on all sides
+    const std::uint64_t seed = random_();  // of the heaps' places and the forms, on all sides
     const std::vector<std::vector<Side*>> batches = batches_of_open_sides();
     if (is_first) make_plan(batches, budget, seed);
     for (const std::vector<Side*>& batch : batches) {

@@ -14,7 +14,6 @@ using namespace std::chrono_literals;
 // Short enough that a neighbour's spells fall on all sides alike.
 constexpr Seconds usual_slice = 1ms;
 constexpr Seconds most_pausing_in_a_slice = 30ms;
-constexpr std::uint64_t most_shift_in_huge_pages = 512;
 // A larger heap takes long to move, and has so many frames that their luck evens out.
 constexpr Bytes largest_heap_moved = 128_MiB;
 // A heap has about come to rest once it has allocated this many times its live data.
@@ -51,18 +50,17 @@ void Side::attempt(const std::function<void()>& work) {
   time_taken += now() - start;
 }
 
-void Side::renew_heap(Team& team, std::mt19937_64& random, std::uint64_t frame_seed) {
+void Side::renew_heap(Team& team, std::uint64_t seed) {
   is_warm_ = trial.has_value();
   if (!is_warm_) {
-    // Or it would get the addresses that the last one gave back.
-    scenario.arena_padding = page_size(Pages::huge) * (random() % most_shift_in_huge_pages);
+    scenario.arena_offset = Bytes{seed} % Arena::offset_span;
     trial.emplace(scenario, team);
     ++found.heaps;
   }
   Workload& workload = trial->workload();
   const Arena& arena = workload.runtime().heap.arena();
   const bool is_small = arena.reserved() <= largest_heap_moved && arena.pages() == Pages::small;
-  if (is_warm_ || (is_small && arena.code().size == 0_B)) change_frames(arena, frame_seed);
+  if (is_warm_ || (is_small && arena.code().size == 0_B)) change_frames(arena, seed);
   if (is_warm_ || found.heaps == 1) return;
   // One thread does the same work on every heap, so only its first is checked.
   workload.skip_checksum();

@@ -31,7 +31,8 @@ class Side {
 
   // A heap at other addresses and on other frames than the last. One in which objects are replaced
   // takes long to come to rest, so if it was kept, it only gets other frames.
-  void renew_heap(Team& team, std::mt19937_64& random, std::uint64_t frame_seed);
+  // The same seed places all sides alike.
+  void renew_heap(Team& team, std::uint64_t seed);
   // With a first heap: takes the checksum, and makes the plan long enough for this side.
   void try_out(SlicePlan& plan, Bench& bench, Seconds for_ageing);
   void warm_up(const SlicePlan& plan);

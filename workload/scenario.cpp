@@ -24,8 +24,8 @@ Enumeration chosen(const Parameters& parameters, std::string_view key, const Wor
   return static_cast<Enumeration>(index_of_word(parameters.word(key), words, key, {}));
 }
 
-HeapSettings with_padding(HeapSettings settings, Bytes padding) {
-  settings.arena_padding = padding;
+HeapSettings with_offset(HeapSettings settings, std::optional<Bytes> offset) {
+  settings.arena_offset = offset;
   return settings;
 }
 
@@ -172,7 +172,7 @@ Blueprint::Blueprint(const Scenario& scenario)
 
 Blueprint::Blueprint(const Scenario& scenario, const BarrierKind& kind)
     : barrier(kind),
-      settings(with_padding(heap_settings_of(scenario.parameters), scenario.arena_padding)),
+      settings(with_offset(heap_settings_of(scenario.parameters), scenario.arena_offset)),
       types(layout_of(scenario.parameters)),
       kernel(scenario.kernel->make({scenario.parameters, scenario.seed, settings, kind, types})),
       plan(settings, kernel->needs()) {}

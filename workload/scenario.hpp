@@ -21,7 +21,7 @@ struct Scenario {
   // Which of the seed's draws of page frames the simulator takes.
   std::uint64_t frame_draw = 0;
   // By which the native arm moves the heap's start.
-  Bytes arena_padding{};
+  std::optional<Bytes> arena_offset{};
 
   bool operator==(const Scenario&) const = default;
 };

@@ -30,12 +30,14 @@ Arena::Arena(const Shape& shape) : shape_(shape) {
   const Bytes below_start = shape.coloured_views ? view_span_ * 4 : 0_B;
   const Bytes alignment =
       shape.coloured_views ? view_span_ * 8 : std::max(shape.alignment, page_size(Pages::huge));
-  reserved_ = alignment + below_start + shape_.size + shape.padding;
+  const Bytes span = shape.offset ? std::max(alignment, offset_span) : alignment;
+  const Bytes offset = alignment * (shape.offset.value_or(0_B) % span / alignment);
+  reserved_ = span + offset + below_start + shape_.size;
   void* const reservation = mmap(nullptr, reserved_.count(), PROT_NONE,
                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (reservation == MAP_FAILED) throw mapping_failed(reserved_);
   reservation_ = Address::of(reservation);
-  origin_ = Address{} + align_up(reservation_ - Address{}, alignment);
+  origin_ = Address{} + align_up(reservation_ - Address{}, span) + offset;
   start_ = origin_ + below_start;
   try {
     if (!shape.coloured_views) {

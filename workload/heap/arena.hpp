@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "support/units.hpp"
 
@@ -23,13 +24,16 @@ struct CodeSpace {
 // both arms and in every run; only its start differs.
 class Arena {
  public:
+  // Caches and TLBs hash the address bits below this.
+  static constexpr Bytes offset_span = 256_MiB;
+
   struct Shape {
     Bytes size;
     Bytes alignment;
     Pages pages = Pages::small;
     // Map it three times, at addresses that differ in one bit each, as single-generation ZGC does.
     bool coloured_views = false;
-    Bytes padding{};  // of addresses after it, which makes it start elsewhere
+    std::optional<Bytes> offset{};  // about where it starts, within `offset_span`
   };
 
   explicit Arena(const Shape& shape);

@@ -68,7 +68,7 @@ Arena::Shape HeapPlan::arena() const {
   const Bytes side = span() / 8 + forwarding_pool() + needs.side + 8_MiB + 1_MiB * settings.threads;
   // The code heap is mapped twice, and its own side structures are smaller than it.
   return {span() + side + needs.code_space * 3, region, settings.pages, settings.coloured_views,
-          settings.arena_padding};
+          settings.arena_offset};
 }
 
 Bytes HeapPlan::memory() const {

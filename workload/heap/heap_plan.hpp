@@ -28,7 +28,7 @@ struct HeapSettings {
   unsigned evacuated_percent = 25;
   bool coloured_views = false;
   CopyOrder copy_order = CopyOrder::address;
-  Bytes arena_padding{};
+  std::optional<Bytes> arena_offset{};
 };
 
 // What a kernel asks of the heap.
