@@ -100,7 +100,7 @@ class Answers(CommandCase):
 
     def test_the_recorded_demo_fits_one_screen(self):
         done = self.heapline("report", SOURCE / "results/brooks-pointer")
-        self.assertRegex(done.stdout, "^Against barrier=none, .* brooks .*\nOn hardware, ")
+        self.assertRegex(done.stdout, "^Against barrier=none, .* brooks .*\nHardware confirms that brooks costs L1 ")
         self.assertLessEqual((done.stdout + done.stderr).count("\n"), 45)
 
     def test_a_counter_report_is_a_run_like_any_other(self):

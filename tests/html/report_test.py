@@ -276,6 +276,7 @@ class Report(PageCase):
         results = stored("brooks-pointer")
         for scenario in results["scenarios"]:
             scenario.pop("minus_baseline", None)
+            scenario.pop("paired", None)
             extra = 2 * (scenario["params"]["barrier"] == "brooks")
             scenario["measured"] = {
                 f"{level}_load_misses": {"value": 1 + extra, "low": 0.99 + extra, "high": 1.01 + extra, "source": "pcm"}
@@ -310,7 +311,7 @@ class Report(PageCase):
     def test_the_machine_and_the_manifest_come_on_request(self):
         self.show(brooks())
         self.press("model-0.open")
-        self.assertIn({"name": "l1d.size", "value": "48 KiB", "source": "hwloc"}, self.rows("model-0"))
+        self.assertIn({"name": "l1d.size", "value": "32 KiB", "source": "hwloc"}, self.rows("model-0"))
         self.press("manifest.open")
         self.assertEqual(self.text("pre"), stored("brooks-pointer")["provenance"]["manifest"]["text"])
 
