@@ -155,6 +155,26 @@ void keep_matching_expectations(Sweep& sweep, const Manifest& as_written, bool o
   }
 }
 
+void require_given_baseline(const Sweep& sweep, const Manifest& manifest,
+                            const Conflict& conflict) {
+  const auto is_baseline = [&](const ScenarioRecord& own) {
+    return sweep.baseline.holds_for(own.scenario);
+  };
+  if (manifest.baseline.empty() || std::ranges::any_of(sweep.scenarios, is_baseline)) return;
+  throw InputError(manifest.baseline.front().location,
+                   "the baseline can't exist: " + conflict.cause, conflict.remedy);
+}
+
+void note_widening(Sweep& sweep, const Manifest& manifest) {
+  const auto barrier = widening_barrier(manifest);
+  if (!barrier) return;
+  sweep.notes.push_back(
+      fmt::format("{} layout wide-refs, since {} can't have compressed references",
+                  is_among("layout", sweep.baseline.keys()) ? "all but the baseline take"
+                                                            : "the whole sweep takes",
+                  *barrier));
+}
+
 void note_missing_baselines(Sweep& sweep, bool is_given) {
   const Baseline& baseline = sweep.baseline;
   std::set<std::string> served;
@@ -185,12 +205,7 @@ Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
 
   Sweep sweep;
   sweep.baseline = baseline_of(manifest);
-  if (const auto barrier = widening_barrier(manifest)) {
-    sweep.notes.push_back(
-        std::string(is_among("layout", sweep.baseline.keys()) ? "all but the baseline take"
-                                                              : "the whole sweep takes") +
-        " layout wide-refs, since " + *barrier + " can't have compressed references");
-  }
+  note_widening(sweep, manifest);
   std::optional<Conflict> first_conflict, baseline_conflict;
   std::map<std::string, std::size_t> left_out;
   bool any_fits = false;
@@ -226,14 +241,7 @@ Sweep plan_sweep(const Manifest& as_written, const Texts& overrides,
   }
   for (const auto& [cause, count] : left_out)
     sweep.notes.push_back("left out " + wording::counted(count, "scenario") + ": " + cause);
-  if (baseline_conflict && !manifest.baseline.empty() &&
-      std::ranges::none_of(sweep.scenarios, [&](const ScenarioRecord& own) {
-        return sweep.baseline.holds_for(own.scenario);
-      })) {
-    throw InputError(manifest.baseline.front().location,
-                     "the baseline can't exist: " + baseline_conflict->cause,
-                     baseline_conflict->remedy);
-  }
+  if (baseline_conflict) require_given_baseline(sweep, manifest, *baseline_conflict);
   note_missing_baselines(sweep, !manifest.baseline.empty());
   keep_matching_expectations(sweep, as_written, !overrides.empty() || baseline,
                              baseline && sweep.baseline != baseline_of(as_written));
