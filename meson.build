@@ -21,6 +21,8 @@ project(
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
 add_project_arguments('-DHEAPLINE_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
+# Or position-independent code could not inline a function of its own library.
+add_project_arguments('-fno-semantic-interposition', language: 'cpp')
 root = include_directories('.')
 
 archive = dependency('libarchive')

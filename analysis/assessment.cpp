@@ -36,10 +36,10 @@ std::vector<Metric> like_with_like(const Figures& figures, const ScenarioRecord&
   return metrics;
 }
 
-// How far each draw of page frames takes the figures from the prediction.
-ByDraw movements_in(const ScenarioRecord& record) {
-  ByDraw movements = record.simulated ? record.simulated->by_draw : ByDraw{};
-  for (auto& [metric, values] : movements) {
+Movements movements_in(const ScenarioRecord& record) {
+  if (!record.simulated) return {};
+  Movements movements{record.simulated->by_draw, record.simulated->swings};
+  for (auto& [metric, values] : movements.by_draw) {
     for (double& value : values)
       value -= wording::value_of(record.parts[record.generated_code()].total.predicted, metric);
   }
@@ -79,6 +79,8 @@ AssessedScenario assess_alone(const ScenarioRecord& record) {
       add_verdicts(total, like_with_like(total, record));
   }
   add_ranges(own[record.generated_code()].total, movements_in(record));
+  for (auto& [metric, range] : own[record.generated_code()].total.predicted_ranges)
+    range.low = std::max(range.low, 0.0);
   return own;
 }
 

@@ -68,6 +68,14 @@ struct Benchmark {
                                                   : "touch fewer pages to see the caches alone");
   }
 
+  [[nodiscard]] Finding fresh_heap() const {
+    if (!prediction.ageing_left_out) return std::nullopt;
+    return fmt::format(
+        "its heap is too large to age in an automatic run, so the figures are for objects that "
+        "still lie as they were built; set warmup = {} to see them replaced and compacted",
+        *prediction.ageing_left_out);
+  }
+
   [[nodiscard]] Finding unsteady() const {
     if (prediction.steady == true) return std::nullopt;
     if (prediction.steady == false) {
@@ -101,7 +109,8 @@ std::vector<BenchmarkCheck> benchmark_checks(const Scenario& scenario,
   for (const auto& [name, finding] : {std::pair{"sliver", benchmark.sliver()},
                                       {"short-period", benchmark.short_period()},
                                       {"tlb-bound", benchmark.tlb_bound()},
-                                      {"unsteady", benchmark.unsteady()}}) {
+                                      {"fresh-heap", benchmark.fresh_heap()},
+ {"unsteady", benchmark.unsteady()}}) {
     if (finding) checks.push_back({name, *finding});
   }
   return checks;

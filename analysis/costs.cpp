@@ -229,7 +229,7 @@ struct CostWriter {
 
   [[nodiscard]] std::string frame_dependence(const Changes& predicted) const {
     for (const Change& change : predicted) {
-      const auto range = found_in(change.figures().predicted_ranges, change.metric);
+      const auto range = found_in(change.figures().placement_ranges, change.metric);
       const double floor = spec_of(change.metric).floor;
       if (change.is_time() || !range || range->low > -floor / 2 || range->high < floor / 2)
         continue;

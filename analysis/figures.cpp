@@ -96,17 +96,26 @@ void add_verdicts(Figures& figures, const std::vector<Metric>& metrics) {
   }
 }
 
-void add_ranges(Figures& figures, const ByDraw& own_movements, const ByDraw& baseline) {
-  ByDraw movements = own_movements;
-  for (const auto& [metric, subtracted] : baseline) {
-    movements[metric].resize(subtracted.size());
-    std::ranges::transform(movements[metric], subtracted, movements[metric].begin(), std::minus{});
-  }
-  for (const auto& [metric, moved] : movements) {
-    const std::optional<double> value = wording::found_in(figures.predicted, metric);
-    const auto [down, up] = std::ranges::minmax(moved);
-    if (!value || up - down < wording::negligible) continue;
-    figures.predicted_ranges[metric] = {*value + std::min(down, 0.0), *value + std::max(up, 0.0)};
+void add_ranges(Figures& figures, const Movements& own, const Movements& baseline) {
+  const auto less = [](ByDraw movements, const ByDraw& others) {
+    for (const auto& [metric, subtracted] : others) {
+      movements[metric].resize(subtracted.size());
+      std::ranges::transform(movements[metric], subtracted, movements[metric].begin(), std::minus{});
+    }
+    return movements;
+  };
+  const ByDraw by_draw = less(own.by_draw, baseline.by_draw);
+  const sim::Swings swings = less(own.swings, baseline.swings);
+  for (const auto& [metric, value] : figures.predicted) {
+    Span range{value, value};
+    if (by_draw.contains(metric)) {
+      const auto [down, up] = std::ranges::minmax(by_draw.at(metric));
+      range = {value + std::min(down, 0.0), value + std::max(up, 0.0)};
+      if (up - down >= wording::negligible) figures.placement_ranges[metric] = range;
+    }
+    const double reach = swings.contains(metric) ? sim::reach_of(swings.at(metric)) : 0;
+    range = {range.low - reach, range.high + reach};
+    if (range.high - range.low >= wording::negligible) figures.predicted_ranges[metric] = range;
   }
 }
 

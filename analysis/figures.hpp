@@ -6,6 +6,7 @@
 
 #include "analysis/verdict.hpp"
 #include "record/observation.hpp"
+#include "sim/swings.hpp"
 
 namespace heapline {
 
@@ -21,7 +22,8 @@ struct Span {
 // Both arms' figures for one thing, or for a difference between two, in one operation.
 struct Figures {
   MetricValues predicted;
-  std::map<Metric, Span> predicted_ranges;  // with page placement, where that moves them
+  std::map<Metric, Span> placement_ranges;  // of the predictions that page placement moves
+  std::map<Metric, Span> predicted_ranges;  // with that, and with the chance in a run's length
   std::map<Metric, Measured> measured;
   std::map<Metric, Verdict> verdicts;
   MetricValues tolerances;  // behind the verdicts
@@ -58,13 +60,19 @@ struct Breakdown {
 
 using ByDraw = std::map<Metric, std::vector<double>>;  // of page frames
 
+// How far each draw takes the predictions from their values, and what chance does to them.
+struct Movements {
+  ByDraw by_draw;
+  sim::Swings swings;
+};
+
 Figures figures_of(const Observed& observed);
 
 // Gives verdicts on the `metrics` that both arms have.
 void add_verdicts(Figures& figures, const std::vector<Metric>& metrics);
 
-// How far each prediction moves with the draw, less how far the `baseline` moves under the same.
-void add_ranges(Figures& figures, const ByDraw& own_movements, const ByDraw& baseline = {});
+// How far each prediction moves by those, less how far the `baseline` moves under the same.
+void add_ranges(Figures& figures, const Movements& own, const Movements& baseline = {});
 
 Figures predicted_difference(const MetricValues& own, const MetricValues& reference);
 

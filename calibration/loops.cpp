@@ -41,7 +41,8 @@ void TimedLoop::simulate_on(const Machine& machine) {
   const bool is_small =
       loop.spacing * loop.items <= 4_KiB && loop.pattern != CalibrationLoop::Pattern::coin;
   const Operations operations = (is_small ? 4'000 : 16'000) / (10 + loop.filler);
-  timeline = std::make_shared<sim::Timeline>(simulation.run(operations, true).timeline);
+  simulation.run(operations, true);
+  timeline = std::make_shared<sim::Timeline>(simulation.take_timeline());
   workload->report_to(nullptr);
 }
 

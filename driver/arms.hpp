@@ -32,8 +32,8 @@ void predict_plainly(ScenarioRecord& record, Workload& workload, const Scenario&
                      const Machine& machine);
 // Each scenario by itself, for as long as it needs.
 Stage prediction_stage(const Predictor& predict = predict_plainly);
-// Again for those that ran shorter than another with the same baseline, or on untypical page
-// frames. It also predicts the asides' twins.
+// Again for those that ran shorter than another with the same baseline. It also predicts the
+// asides' twins.
 Stage evening_stage(const std::vector<Scenario>& companions = {},
                     const Predictor& predict = predict_plainly);
 

@@ -88,7 +88,7 @@ class StageRunner {
   }
 
   void add_simulations(const Family& family, Room room, std::size_t cpus_each) {
-    const HeapPlan plan = Blueprint(scenario_at(family.front())).plan;
+    const HeapPlan plan = Blueprint(scenario_at(family.front()), Backing::for_model).plan;
     Bytes memory;
     for (const std::size_t index : family) {
       const Scenario& scenario = scenario_at(index);
@@ -153,7 +153,7 @@ class StageRunner {
 
   void simulate(const Family& family, std::size_t forks, const Job::Send& send) {
     std::optional<Workload> workload;
-    const auto unbuilt = attempt([&] { workload.emplace(scenario_at(family.front())); });
+    const auto unbuilt = attempt([&] { workload.emplace(scenario_at(family.front()), Backing::for_model); });
     const Stage::Amendment amend = [&](ScenarioRecord& record) {
       stage_.simulate(record, *workload, run_.model_for(record));
     };

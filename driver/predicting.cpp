@@ -4,51 +4,63 @@
 #include "driver/arms.hpp"
 #include "driver/twins.hpp"
 #include "record/arm_output.hpp"
-#include "sim/frame_survey.hpp"
 
 namespace heapline {
 namespace {
 
-// How long the scenarios of each baseline run: as long as the one that needs most.
+RunLengths lengths_of(const Simulated& run) { return {run.warmup, run.operations, run.skimmed}; }
+
+Operations modelled_part(RunLengths lengths) { return lengths.warmup - lengths.skimmed; }
+
+// How long the scenarios of each baseline run: in each part, as long as the one that needs most.
 struct CommonLengths {
   Baseline baseline;
   std::map<std::string, RunLengths> by_group;
 
   void add(const ScenarioRecord& record) {
     if (!record.simulated) return;
-    const Simulated& run = *record.simulated;
-    const RunLengths own = run.needed.value_or(RunLengths{run.warmup, run.operations});
+    const RunLengths own = record.simulated->needed.value_or(lengths_of(*record.simulated));
     RunLengths& most = by_group[baseline.group_of(record.scenario)];
-    most = {std::max(most.warmup, own.warmup), std::max(most.operations, own.operations)};
+    const Operations skimmed = std::max(most.skimmed, own.skimmed);
+    most = {skimmed + std::max(modelled_part(most), modelled_part(own)),
+            std::max(most.operations, own.operations), skimmed};
   }
   [[nodiscard]] RunLengths of(const Scenario& scenario) const {
     return by_group.at(baseline.group_of(scenario));
   }
 };
 
-// An automatic length is whole cycles, and those of two barriers may differ.
-Scenario with_lengths(Scenario scenario, RunLengths lengths, const Workload& workload) {
-  const auto in_whole_cycles = [cycle = workload.cycle()](Operations at_least) {
-    return (at_least + cycle - 1) / cycle * cycle;
-  };
-  if (!scenario.warmup) scenario.warmup = in_whole_cycles(lengths.warmup);
-  if (!scenario.operations) scenario.operations = in_whole_cycles(lengths.operations);
-  return scenario;
+// An automatic length is whole rounds, and those of two barriers may differ. So it is enough that
+// no other number of rounds would come nearer.
+bool must_run_again(const Simulated& first, RunLengths common) {
+  const RunLengths own = lengths_of(first);
+  const Operations slack = first.round / 2;
+  return first.round > 0 &&
+         (own.skimmed + slack < common.skimmed || own.operations + slack < common.operations ||
+          modelled_part(own) + (own.skimmed == common.skimmed ? 0 : slack) < modelled_part(common));
 }
 
-bool must_run_again(const Simulated& first, RunLengths common) {
-  return RunLengths{first.warmup, first.operations} != common ||
-         sim::typical_draw(first.by_draw) != 0;
+void on_typical_frames(Workload& workload, Scenario scenario,
+                       const std::function<void(Workload&, const Scenario&)>& predict) {
+  try {
+    scenario.frame_draw.reset();
+    predict(workload, scenario);
+  } catch (const sim::UntypicalFrames& frames) {
+    workload.runtime().heap.arena().discard();
+    scenario.frame_draw = frames.typical_draw;
+    Workload fresh(scenario, Backing::for_model);
+    predict(fresh, scenario);
+  }
 }
 
 MetricValues predict_twin(Scenario twin, RunLengths lengths, const Machine& machine) {
-  const auto predict = [&] {
-    Workload workload(twin);
-    return sim::predict(workload, with_lengths(twin, lengths, workload), machine);
-  };
-  const sim::Prediction first = predict();
-  twin.frame_draw = sim::typical_draw(first.by_draw);
-  return (twin.frame_draw == 0 ? first : predict()).mutator.metrics;
+  twin.paired_with = lengths;
+  Workload workload(twin, Backing::for_model);
+  MetricValues metrics;
+  on_typical_frames(workload, twin, [&](Workload& built, const Scenario& scenario) {
+    metrics = sim::predict(built, scenario, machine).mutator.metrics;
+  });
+  return metrics;
 }
 
 void even_out(ScenarioRecord& record, Workload& workload, const Machine& machine,
@@ -56,17 +68,16 @@ void even_out(ScenarioRecord& record, Workload& workload, const Machine& machine
   const Simulated first = record.simulated.value();
   const RunLengths lengths = common.of(record.scenario);
   if (must_run_again(first, lengths)) {
-    Scenario scenario = with_lengths(record.scenario, lengths, workload);
-    scenario.frame_draw = sim::typical_draw(first.by_draw);
-    // Only a warm-up of automatic length can tell whether it came to rest.
+    Scenario scenario = record.scenario;
+    scenario.paired_with = lengths;
+    scenario.frame_draw = first.frame_draw;
+    // Only a run that may go on for as long as it needs can tell whether it came to rest.
     const std::vector<BenchmarkCheck> checks = record.checks;
     predict(record, workload, scenario, machine);
     record.checks = checks;
     record.simulated->steady = first.steady;
-    record.simulated->period = first.period;
-    record.simulated->frame_draw = scenario.frame_draw;
   }
-  record.simulated->needed = {first.warmup, first.operations};
+  record.simulated->needed = lengths_of(first);
   std::map<std::string, MetricValues> twins;
   for (Aside& aside : record.asides) {
     const Scenario twin = twin_of(record.scenario, aside.kind, common.baseline).value();
@@ -92,7 +103,9 @@ void predict_plainly(ScenarioRecord& record, Workload& workload, const Scenario&
 Stage prediction_stage(const Predictor& predict) {
   const auto simulate = [predict](ScenarioRecord& record, Workload& workload,
                                   const Machine& machine) {
-    predict(record, workload, record.scenario, machine);
+    on_typical_frames(workload, record.scenario, [&](Workload& built, const Scenario& scenario) {
+      predict(record, built, scenario, machine);
+    });
   };
   return {.activity = "simulating",
           .is_due = [](const ScenarioRecord& record) { return !record.simulated; },
@@ -106,7 +119,7 @@ Stage evening_stage(const std::vector<Scenario>& companions, const Predictor& pr
     // They are simulated here too, so that merged shards give exactly what one run would.
     Run elsewhere{run.machines};
     for (const Scenario& scenario : companions) {
-      if (!scenario.warmup || !scenario.operations) elsewhere.scenarios.push_back({scenario});
+      if (!scenario.warmup) elsewhere.scenarios.push_back({scenario});
     }
     complete(elsewhere, {prediction_stage()}, cpus);
     *common = {run.provenance.baseline, {}};

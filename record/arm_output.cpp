@@ -40,7 +40,11 @@ void add_prediction(ScenarioRecord& record, const sim::Prediction& prediction) {
                       .collections = prediction.collections,
                       .slow_paths = prediction.slow_paths,
                       .absent = prediction.absent,
-                      .by_draw = prediction.by_draw};
+                      .by_draw = prediction.by_draw,
+ .frame_draw = prediction.frame_draw,
+ .skimmed = prediction.skimmed,
+ .round = prediction.round,
+ .swings = prediction.swings};
 }
 
 void add_explanation(ScenarioRecord& record, const sim::Explanation& explanation) {

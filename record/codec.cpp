@@ -174,6 +174,7 @@ void code(Place place, Checksum& checksum) {
 void code(Place place, RunLengths& lengths) {
   place.holds("warmup", lengths.warmup);
   place.holds("operations", lengths.operations);
+  place.may_hold("skimmed", lengths.skimmed);
 }
 
 void code_simulated(Place place, Simulated& simulated, bool has_collector) {
@@ -195,7 +196,12 @@ void code_simulated(Place place, Simulated& simulated, bool has_collector) {
   own.may_hold("needed", simulated.needed);
   own.may_hold("frame_draw", simulated.frame_draw);
   own.may_hold("by_draw", simulated.by_draw);
-  for (const auto& entry : simulated.by_draw) require(!entry.second.empty(), "a range is empty");
+  own.may_hold("skimmed", simulated.skimmed);
+  own.may_hold("round", simulated.round);
+  own.may_hold("swings", simulated.swings);
+  for (const auto* values : {&simulated.by_draw, &simulated.swings}) {
+    for (const auto& entry : *values) require(!entry.second.empty(), "a range is empty");
+  }
 }
 
 void code(Place place, L3Share& share) {

@@ -19,14 +19,7 @@ using Texts = std::vector<std::string>;
 
 inline constexpr std::size_t most_scenarios = 100'000;  // in a sweep
 
-// For each thread.
-struct RunLengths {
-  Operations warmup = 0, operations = 0;
-
-  bool operator==(const RunLengths&) const = default;
-};
-
-// How the model ran. But for the last two, the members are a sim::Prediction's.
+// How the model ran. But for `needed`, the members are a sim::Prediction's.
 struct Simulated {
   Operations warmup = 0, operations = 0;
   std::optional<bool> steady{};
@@ -40,6 +33,8 @@ struct Simulated {
   std::map<Metric, std::vector<double>> by_draw{};
   std::uint64_t frame_draw = 0;
   std::optional<RunLengths> needed{};  // by itself, once it has been evened out with its group
+  Operations skimmed = 0, round = 0;
+  sim::Swings swings{};
 
   bool operator==(const Simulated&) const = default;
 };
@@ -59,7 +54,7 @@ struct Executed {
 
 // A way in which a benchmark may not measure what its author meant.
 struct BenchmarkCheck {
-  std::string name;  // "sliver", "short-period", "tlb-bound" or "unsteady"
+  std::string name;  // "sliver", "short-period", "tlb-bound", "fresh-heap" or "unsteady"
   std::string text;  // what was found and what to do, to follow the scenario's label and a colon
 
   bool operator==(const BenchmarkCheck&) const = default;

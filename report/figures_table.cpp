@@ -77,7 +77,7 @@ class FiguresTable {
 
   // Only one that is wide enough to matter. A time's would repeat what the misses' says.
   [[nodiscard]] std::string range_text(const Figures& figures, Metric metric) const {
-    const auto range = found_in(figures.predicted_ranges, metric);
+    const auto range = found_in(figures.placement_ranges, metric);
     if (!range || (!with_zeros_ &&
                    (metric == Metric::ns || range->high - range->low < spec_of(metric).floor)))
       return "";

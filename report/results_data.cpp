@@ -111,7 +111,7 @@ class ExplanationRows {
 
 void drop_samples(Json& json) {
   if (!json.is_object()) return;
-  for (const char* key : {"samples", "set_aside", "sites", "paired", "twin", "by_draw"})
+  for (const char* key : {"samples", "set_aside", "sites", "paired", "twin", "by_draw", "swings"})
     json.erase(key);
   for (Json& member : json) drop_samples(member);
 }

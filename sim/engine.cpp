@@ -1,74 +1,39 @@
 #include "sim/engine.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <array>
 #include <cstring>
+#include <limits>
 
 #include "hwmodel/host_memory.hpp"
 
 namespace heapline::sim {
 namespace {
 
-// The last level's rows outgrow the host's own L2, so each is fetched this many accesses early.
-constexpr std::size_t lookahead = 16;
 // An arena's views all lie within this many spans of its origin.
 constexpr std::uint64_t most_views = 8;
 
-AddressSpace with_page(AddressSpace space, Bytes page) {
-  space.page = page;
+Sets::Shape shape_of(const Tlb& tlb) { return {tlb.sets(), tlb.ways.value, tlb.policy}; }
+
+AddressSpace in_translated_pages(const Machine& machine, AddressSpace space) {
+  space.page = translated_page(machine, space.page);
   return space;
 }
 
-Sets::Shape shape_of(const Tlb& tlb) { return {tlb.sets(), tlb.ways.value, tlb.policy}; }
-
-// Tables that don't fit would not fail to be allocated, but get the process killed.
-std::size_t cores_that_fit(const Machine& machine, std::size_t cores) {
-  const Bytes needed = memory_of_engine(machine, cores);
-  if (needed < 32_MiB) return cores;
-  if (const auto shortage = memory_shortage(needed, available_memory())) {
-    throw Unavailable("the machine model " + *shortage, "use smaller caches, or fewer threads");
-  }
-  return cores;
+// The end of the physical addresses.
+Bytes memory_with_tables(const Machine& machine, const AddressSpace& space) {
+  const Bytes memory = PageMap(space, machine.page_frames.value, 0).memory();
+  return machine.walks.read_tables ? PageTables(memory, machine.page_frames.value, 0).end() : memory;
 }
 
-bool is_plain(const Machine& machine, Bytes page) {
-  const auto plain_cache = [](const std::optional<Cache>& cache) {
-    return !cache || (cache->policy.kind == Policy::Kind::lru &&
-                      cache->inclusion == Inclusion::non_inclusive && cache->lifetime == 0);
-  };
-  return machine.prefetchers == Prefetchers{} && !machine.walks.read_tables &&
-         plain_cache(machine.l1d) && plain_cache(machine.l2) && plain_cache(machine.l3) &&
-         std::ranges::all_of(tlbs_for(machine, page),
-                             [](const Tlb& tlb) { return tlb.policy.kind == Policy::Kind::lru; });
+std::uint64_t& count_of(SiteTally& site, AccessKind kind, std::size_t caches_missed, std::size_t tlbs_missed) {
+  return site.outcomes[static_cast<std::size_t>(kind)][caches_missed][tlbs_missed];
 }
 
-void count(SiteTally& site, AccessKind kind, const Outcome& outcome) {
-  ++site.outcomes[static_cast<std::size_t>(kind)][outcome.caches_missed][outcome.tlbs_missed];
-}
-
-// Calls `work` with the first, second and last of `all`: as values if each has the usual shape.
-template <class Work>
-void with_levels(std::span<Sets* const> all, const Work& work) {
-  Sets& second = *all[std::min<std::size_t>(1, all.size() - 1)];
-  if (std::ranges::all_of(all, &Sets::is_usual)) {
-    work(Sets::Usual(*all.front()), Sets::Usual(second), Sets::Usual(*all.back()));
-  } else {
-    work(*all.front(), second, *all.back());
-  }
-}
-
-// By a line that has missed the L1 of a plain machine.
-template <class Rows>
-std::uint8_t levels_missed(Hierarchy& caches, auto& l2, std::uint32_t l2_line, auto& l3,
-                           std::uint32_t l3_line, SiteTally& site) {
-  if (caches.depth() == 1) return 1;
-  const Touch second = l2.template touch_lru<Rows>(l2_line, false);
-  if (second.hit) return 1;
-  const Touch third =
-      caches.depth() == 2 ? Touch{true} : l3.template touch_lru<Rows>(l3_line, false);
-  if (third.evicted == Held::dirty) ++site.write_backs[2];
-  if (second.evicted == Held::dirty) caches.evict(1, 0, second, site);
-  return third.hit ? 2 : 3;
+// Prefetchers that don't cross pages need no translation.
+std::uint64_t in_same_page(std::uint64_t physical, LineNumber line) {
+  return (physical & ~std::uint64_t{4095}) | (offset_of(line) & 4095);
 }
 
 }  // namespace
@@ -92,12 +57,29 @@ Bytes memory_of_engine(const Machine& machine, std::size_t cores) {
   Bytes memory;
   for (const auto& [name, member] : cache_levels) {
     const std::optional<Cache>& cache = machine.*member;
-    if (!cache) continue;
-    const std::size_t sharers = cache->shared_by.value == 0 ? cores : cache->shared_by.value;
-    const Bytes each = shape_of(*cache).memory() + OtherGuests::memory_for(*cache);
-    memory += each * ((cores + sharers - 1) / sharers);
+    if (cache) memory += CacheLevel::memory_for(*cache, cores);
   }
   for (const Tlb& tlb : tlbs_for(machine, 4_KiB)) memory += shape_of(tlb).memory() * cores;
+  return memory;
+}
+
+Bytes require_room_for_engine(const Machine& machine, const AddressSpace& space,
+                              std::size_t cores) {
+  // Tables that don't fit would not fail to be allocated, but get the process killed.
+  if (const Bytes needed = memory_of_engine(machine, cores); needed >= 32_MiB) {
+    if (const auto shortage = memory_shortage(needed, available_memory()))
+      throw Unavailable("the machine model " + *shortage, "use smaller caches, or fewer threads");
+  }
+  const Bytes memory = memory_with_tables(machine, space);
+  for (const auto& [name, member] : cache_levels) {
+    const std::optional<Cache>& cache = machine.*member;
+    if (!cache || (member == &Machine::l1i && space.code.size == 0_B)) continue;
+    const Bytes reach = cache->line.value * shape_of(*cache).key_limit();
+    if (memory < reach) continue;
+    throw Unavailable(fmt::format("the simulator holds less than {} with {} lines",
+                                  format_size(reach), format_size(cache->line.value)),
+                      "use a smaller heap");
+  }
   return memory;
 }
 
@@ -105,210 +87,325 @@ Engine::Engine(const Machine& machine, const AddressSpace& space, std::size_t co
                std::uint64_t seed, VectorPath path)
     : space_(space),
       page_shift_(std::countr_zero(translated_page(machine, space.page).count())),
-      pages_(with_page(space, translated_page(machine, space.page)), machine.page_frames.value,
+      pages_(in_translated_pages(machine, space), machine.page_frames.value,
              seed),
       tables_(pages_.memory(), machine.page_frames.value, seed),
-      path_(path),
-      is_plain_(cores == 1 && space.code.size == 0_B && is_plain(machine, space.page)),
-      first_level_for_tables_(machine.walks.skip_l1 ? 1 : 0),
-      caches_(machine, machine.walks.read_tables ? tables_.end() : pages_.memory(),
-              cores_that_fit(machine, cores), space.code.size > 0_B, path, seed),
-      cores_(cores) {
-  if (space.code.size > 0_B && machine.itlb) itlb_ = Sets(shape_of(*machine.itlb), path, seed);
-  for (Core& core : cores_) {
-    for (const Tlb& tlb : tlbs_for(machine, space.page)) {
-      core.tlbs.emplace_back(shape_of(tlb), path, ++seed);
-    }
-    if (machine.walks.read_tables) core.walker.emplace(machine.walks, space, tables_, path);
-    if (machine.prefetchers != Prefetchers{}) core.prefetchers.emplace(machine.prefetchers);
+      prefetches_by_address_(machine.prefetchers.next_line || machine.prefetchers.stride > 0),
+      prefetches_into_l2_(
+          (machine.prefetchers.adjacent_line != Adjacent::none || machine.prefetchers.stream > 0) &&
+          machine.l2 && machine.l2->inclusion != Inclusion::victim),
+      tables_skip_l1_(machine.walks.skip_l1),
+      caches_(machine, require_room_for_engine(machine, space, cores), cores, space.code.size > 0_B, seed),
+      replay_(best_replay(path)) {
+  if (space.code.size > 0_B && machine.itlb) itlb_.emplace(shape_of(*machine.itlb), seed);
+  const std::vector<Tlb> tlbs = tlbs_for(machine, space.page);
+  const std::uint64_t highest_page = most_views * space.view_span.count() >> page_shift_;
+  while (cores_.size() < cores) {
+    Core& core = cores_.emplace_back(Core{{}, {}, {}, CorePrefetchers(machine.prefetchers)});
+    if (!tlbs.empty()) core.dtlb.emplace(shape_of(tlbs[0]), ++seed, highest_page);
+    if (tlbs.size() > 1) core.stlb.emplace(shape_of(tlbs[1]), ++seed, std::max(highest_page, PageWalker::highest_key));
+    if (machine.walks.read_tables) core.walker.emplace(machine.walks, space, tables_);
   }
 }
 
-template <class Rows>
-void Engine::translate_plainly(std::span<const Access> accesses) {
-  std::memset(static_cast<void*>(outcomes_.data()), 0, sizeof(Outcome) * outcomes_.size());
-  std::vector<Sets>& tlbs = cores_[0].tlbs;
-  if (tlbs.empty()) return;
-  with_levels(std::array{&tlbs.front(), &tlbs.back()}, [&](auto&& dtlb, auto&& stlb, auto&&) {
-    const auto levels = static_cast<std::uint8_t>(tlbs.size());
-    const Address origin = space_.origin;
-    const unsigned shift = page_shift_;
-    Outcome* const outcomes = outcomes_.data();
-    for (std::size_t i = 0; i < accesses.size(); ++i) {
-      const auto page = static_cast<std::uint32_t>((accesses[i].address - origin).count() >> shift);
-      if (dtlb.is_newest(page) || dtlb.template touch_lru<Rows>(page, false).hit) continue;
-      const bool walked = levels == 1 || !stlb.template touch_lru<Rows>(page, false).hit;
-      outcomes[i].walked = walked;
-      outcomes[i].tlbs_missed = walked ? levels : 1;
-    }
-  });
-}
-
-template <class Rows>
-void Engine::replay_plainly(std::span<const Access> accesses, Tally& tally) {
-  if (accesses.empty()) return;
-  translate_plainly<Rows>(accesses);
-  const std::size_t depth = caches_.depth();
-  std::array<Sets*, 3> caches{};
-  std::array<unsigned, 3> shifts{};
-  for (std::size_t level = 0; level < caches.size(); ++level) {
-    CacheLevel& nearest = caches_.level(std::min(level, depth - 1));
-    caches[level] = &nearest.cache_of(0);
-    shifts[level] = std::countr_zero(nearest.line_bytes());
-  }
-  with_levels(caches, [&, shifts, accesses](auto&& l1, auto&& l2, auto&& l3) {
-    const std::uint64_t* const physical = physical_.data();
-    Outcome* const outcomes = outcomes_.data();
-    const auto line_in = [&](std::size_t level, std::size_t i) {
-      return static_cast<std::uint32_t>(physical[i] >> shifts[level]);
-    };
-    for (std::size_t i = 0; i < accesses.size(); ++i) {
-      const AccessKind kind = accesses[i].kind;
-      SiteTally& site = tally[accesses[i].site.number()];
-      const bool stores = kind == AccessKind::store;
-      if (!l1.template hits_quickly<Rows>(line_in(0, i), stores)) {
-        const Touch first = l1.template touch_lru<Rows>(line_in(0, i), stores);
-        l3.prefetch(line_in(2, i + lookahead));
-        if (!first.hit) {
-          outcomes[i].caches_missed =
-              levels_missed<Rows>(caches_, l2, line_in(1, i), l3, line_in(2, i), site);
-        }
-        if (first.evicted == Held::dirty) caches_.evict(0, 0, first, site);
-      }
-      count(site, kind, outcomes[i]);
-    }
-  });
-}
-
+auto Engine::best_replay([[maybe_unused]] VectorPath path) const -> void (Engine::*)() {
 #if defined(__x86_64__)
-[[gnu::target("avx2,bmi,bmi2"), gnu::flatten]] void Engine::replay_plainly_with_avx2(
-    std::span<const Access> accesses, Tally& tally) {
-  replay_plainly<Avx2Rows>(accesses, tally);
-}
+  const bool lone = caches_.is_lone_core();
+  if (path == VectorPath::avx2 && caches_.vectors_near() == 1)
+    return lone ? &Engine::replay_given<Given<Avx2Rows, true, 1>>
+                : &Engine::replay_given<Given<Avx2Rows, false, 1>>;
+  if (path == VectorPath::avx2 && lone)
+    return caches_.vectors_near() == 2 ? &Engine::replay_given<Given<Avx2Rows, true, 2>>
+                                       : &Engine::replay_given<Given<Avx2Rows, true>>;
+  if (path == VectorPath::avx2) return &Engine::replay_given<Given<Avx2Rows>>;
 #endif
-
-Outcome Engine::translate(const Access& access, std::uint64_t offset, SiteTally& site) {
-  Core& core = cores_[access.thread];
-  Outcome outcome;
-  for (Sets& tlb : core.tlbs) {
-    if (tlb.touch(static_cast<std::uint32_t>(offset >> page_shift_)).hit) return outcome;
-    ++outcome.tlbs_missed;
-  }
-  outcome.walked = !core.tlbs.empty();
-  if (!outcome.walked || !core.walker) return outcome;
-  Sets* const stlb = core.tlbs.size() > 1 ? &core.tlbs[1] : nullptr;
-  for (const std::uint64_t entry : core.walker->walk(offset, stlb)) {
-    Request request{access, entry, site};
-    const std::size_t source = caches_.read(first_level_for_tables_, request);
-    ++outcome.table_reads[source];
-    ++site.table_reads[source];
-    site.table_l1_fills += first_level_for_tables_ == 0 && source > 0 ? 1 : 0;
-  }
-  return outcome;
+  return &Engine::replay_given<Given<PortableRows>>;
 }
 
-std::size_t Engine::prefetch(std::size_t into_level, LineNumber line, const Request& demand,
-                             std::uint32_t number) {
-  const std::uint64_t offset = offset_of(line);
-  if (offset >= most_views * space_.view_span.count()) return into_level;
-  Request request{demand.access, pages_.physical(offset), demand.site};
-  if (offset >> page_shift_ != (demand.access.address - space_.origin).count() >> page_shift_) {
-    translate(demand.access, offset, demand.site);
-  }
-  if (caches_.holds(into_level, demand.access.thread, request.physical)) {
-    if (into_level > 0) caches_.note_use(into_level, demand.access.thread, request.physical);
-    return into_level;
-  }
-  const std::size_t source = caches_.read(into_level, request);
-  ++demand.site.prefetches[into_level];
-  demand.site.l1_prefetches_past_l2 += into_level == 0 && source > 1 ? 1 : 0;
-  prefetches_.push_back({number, static_cast<std::uint8_t>(into_level),
-                         static_cast<std::uint8_t>(source), space_.origin + Bytes{offset}});
-  return source;
-}
-
-void Engine::prefetch_after(Request& demand, std::uint32_t number, std::size_t source) {
-  CorePrefetchers& prefetchers = *cores_[demand.access.thread].prefetchers;
-  const bool l2_takes_lines =
-      caches_.depth() > 1 && caches_.level(1).inclusion() != Inclusion::victim;
-  const auto show_l2 = [&](LineNumber line, std::size_t from_level) {
-    if (from_level == 0 || !l2_takes_lines) return;
-    Wishes wishes;
-    prefetchers.see_at_l2(line, from_level > 1, wishes);
-    for (const LineNumber wished : wishes) prefetch(1, wished, demand, number);
-  };
-  const std::uint64_t offset = (demand.access.address - space_.origin).count();
-  show_l2(line_at(offset), source);
-  Wishes wishes;
-  prefetchers.see_at_l1(demand.access, offset, source > 0, wishes);
-  for (const LineNumber wished : wishes) show_l2(wished, prefetch(0, wished, demand, number));
-}
-
-Outcome Engine::load_or_store(const Access& access, std::uint32_t number, SiteTally& site) {
-  Outcome outcome = translate(access, (access.address - space_.origin).count(), site);
-  Request request{access, physical_[number], site};
-  const std::size_t source =
-      access.kind == AccessKind::store ? caches_.write(request) : caches_.read(0, request);
-  outcome.caches_missed = static_cast<std::uint8_t>(source);
-  outcome.sharing = request.cause;
-  count(site, access.kind, outcome);
-  site.true_sharing += request.cause == Sharing::true_sharing ? 1 : 0;
-  site.false_sharing += request.cause == Sharing::false_sharing ? 1 : 0;
-  if (source > 0) {
-    CacheLevel& last = caches_.level(caches_.depth() - 1);
-    last.cache_of(access.thread).prefetch(last.line_of(physical_[number + lookahead]));
-  }
-  if (cores_[access.thread].prefetchers) prefetch_after(request, number, source);
-  return outcome;
-}
-
-Outcome Engine::fetch(const Access& access, SiteTally& site) {
-  const Address written_at = space_.code.writable + (access.address - space_.code.executable);
-  Request request{access, pages_.physical((written_at - space_.origin).count()), site};
-  const auto page =
-      static_cast<std::uint32_t>((access.address - space_.origin).count() >> page_shift_);
-  const Outcome outcome{static_cast<std::uint8_t>(caches_.read_code(request)),
-                        static_cast<std::uint8_t>(itlb_ && !itlb_->touch(page).hit)};
-  count(site, AccessKind::fetch, outcome);
-  return outcome;
-}
-
-void Engine::replay_in_full(std::span<const Access> accesses, Tally& tally) {
-  for (std::uint32_t i = 0; i < accesses.size(); ++i) {
-    const Access& access = accesses[i];
-    caches_.pass(pace_);
-    if (access.kind == AccessKind::fetch) {
-      outcomes_[i] = fetch(access, tally[access.site.number()]);
-    } else if (access.kind == AccessKind::flush) {
-      caches_.flush(physical_[i]);
-      outcomes_[i] = {};
-    } else {
-      outcomes_[i] = load_or_store(access, i, tally[access.site.number()]);
-    }
+template <class G>
+void Engine::look_up_wishes(const Wishes* wishes, std::size_t number) {
+  for (const LineNumber line : *wishes) {
+    const std::uint64_t offset = sim::offset_of(line);
+    if (offset >= most_views * space_.view_span.count()) continue;
+    const std::uint64_t page = offset >> page_shift_;
+    const bool missed = page != offset_of(accesses_[number]) >> page_shift_ && core_->dtlb &&
+                        !core_->dtlb->hits<G>(static_cast<std::uint32_t>(page));
+    lookups_.push_back({turn_after(number), offset, missed});
   }
 }
 
-void Engine::replay(std::span<const Access> accesses, Tally& tally) {
-  physical_.resize(accesses.size() + lookahead);
-  outcomes_.resize(accesses.size());
-  prefetches_.clear();
-  // Copies, which the stores below can't be thought to change.
-  const PageMap pages = pages_;
+template <class G, Known known, bool has_one_list>
+void Engine::look_up_all(std::size_t first, std::size_t end) {
+  const Access* const accesses = accesses_.data();
+  Sets* const dtlb = core_->dtlb ? &*core_->dtlb : nullptr;
+  CorePrefetchers& prefetchers = core_->prefetchers;
+  const bool prefetches = prefetches_by_address_;
   const Address origin = space_.origin;
-  for (std::size_t i = 0; i < accesses.size(); ++i) {
-    physical_[i] = pages.physical((accesses[i].address - origin).count());
+  const unsigned page_shift = page_shift_;
+  Wishes wishes;
+  for (const Access* access = accesses + first; access != accesses + end; ++access) {
+    if (access->kind > AccessKind::store) [[unlikely]] continue;
+    const std::uint64_t offset = (access->address - origin).count();
+    const auto page = static_cast<std::uint32_t>(offset >> page_shift);
+    if (has_one_list ? !dtlb->hits_in_one_list(page)
+                     : (known.vectors != 0 || dtlb != nullptr) && !dtlb->hits<G, known>(page))
+      lookups_.push_back({turn_before(access - accesses), offset, true});
+    if (!prefetches) continue;
+    prefetchers.see_address(*access, offset, wishes);
+    if (wishes.empty()) [[likely]] continue;
+    G::template apart<&Engine::look_up_wishes<G>>(this, &wishes, access - accesses);
+    wishes.clear();
   }
-  if (!is_plain_) {
-    replay_in_full(accesses, tally);
-    return;
+}
+
+template <class G, Known known>
+void Engine::translate_all() {
+  Sets* const stlb = core_->stlb ? &*core_->stlb : nullptr;
+  const bool has_stlb = known.vectors != 0 || stlb != nullptr;
+  for (const auto& [turn, offset, missed] : lookups_) {
+    const auto page = static_cast<std::uint32_t>(offset >> page_shift_);
+    const bool walks =
+        missed && !(has_stlb && stlb->touch<G, known>(stlb->place_of<known>(page)).hit);
+    if (walks && core_->walker) {
+      core_->walker->walk<G, known>(offset, stlb, [&, turn = turn](std::uint64_t entry) {
+        errands_.push_back({turn, entry});
+      });
+    }
+    if (const std::size_t number = turn / 2; turn == turn_before(number)) {
+      outcomes_[number].tlbs_missed = walks && has_stlb ? 2 : 1;
+      outcomes_[number].walked = walks;
+    } else {
+      errands_.push_back({turn, pages_.physical(offset), line_at(offset)});
+    }
   }
-#if defined(__x86_64__)
-  if (path_ == VectorPath::avx2) {
-    replay_plainly_with_avx2(accesses, tally);
-    return;
+}
+
+template <class G>
+void Engine::look_up_and_translate(std::size_t first, std::size_t end) {
+  constexpr Known any{}, narrow{1, false, false}, wide{2, false, false};
+  const auto vectors_of = [](const std::optional<Sets>& tlb) {
+    return tlb && !tlb->known().may_divide ? tlb->known().vectors : 0;
+  };
+  lookups_.clear();
+  errands_.clear();
+  if (core_->dtlb && core_->dtlb->is_one_list()) {
+    G::template apart<&Engine::look_up_all<G, any, true>>(this, first, end);
+  } else if (vectors_of(core_->dtlb) == 1) {
+    G::template apart<&Engine::look_up_all<G, narrow, false>>(this, first, end);
+  } else {
+    G::template apart<&Engine::look_up_all<G, any, false>>(this, first, end);
   }
-#endif
-  replay_plainly<PortableRows>(accesses, tally);
+  switch (vectors_of(core_->stlb)) {
+    case 1: G::template apart<&Engine::translate_all<G, narrow>>(this); break;
+    case 2: G::template apart<&Engine::translate_all<G, wide>>(this); break;
+    default: G::template apart<&Engine::translate_all<G, any>>(this);
+  }
+  errands_.push_back({std::numeric_limits<Turn>::max(), 0});
+  next_errand_ = errands_.data();
+}
+
+void Engine::note_prefetch(const Request& request, LineNumber line, std::size_t into,
+                           std::size_t source) {
+  ++site_of(request.number).prefetches[into];
+  if (prefetches_ == nullptr) [[likely]] return;
+  prefetches_->push_back({request.number, static_cast<std::uint8_t>(into),
+                          static_cast<std::uint8_t>(source),
+                          space_.origin + Bytes{sim::offset_of(line)}});
+}
+
+// Of a line that has missed the L1.
+template <class G>
+void Engine::show_l2(const Request& cause, LineNumber line, std::size_t source) {
+  if (!prefetches_into_l2_) return;
+  Wishes wishes;
+  core_->prefetchers.see_at_l2(line, source > 1, wishes);
+  for (const LineNumber wished : wishes) {
+    Request request{cause.number, Purpose::prefetch, in_same_page(cause.physical, wished)};
+    const std::size_t from = caches_.prefetch<G, 1>(request);
+    if (from > 1) note_prefetch(request, wished, 1, from);
+  }
+}
+
+template <class G>
+void Engine::prefetch_into_l1(std::size_t number, LineNumber line, std::uint64_t physical) {
+  Request request{static_cast<std::uint32_t>(number), Purpose::prefetch, physical};
+  const std::size_t source = caches_.prefetch<G, 0>(request);
+  if (source == 0) return;
+  site_of(number).l1_prefetches_past_l2 += source > 1 ? 1 : 0;
+  note_prefetch(request, line, 0, source);
+  show_l2<G>(request, line, source);
+}
+
+template <class G>
+void Engine::run_errands(Turn turn) {
+  const auto number = static_cast<std::uint32_t>(turn / 2);
+  const bool is_for_access = turn == turn_before(number);
+  SiteTally& site = site_of(number);
+  for (; next_errand_->turn == turn; ++next_errand_) {
+    const Errand& errand = *next_errand_;
+    if (errand.prefetched != Errand::reads_table) {
+      G::template apart<&Engine::prefetch_into_l1<G>>(this, number, errand.prefetched,
+                                                      errand.physical);
+      continue;
+    }
+    Request request{number, is_for_access ? Purpose::walk : Purpose::walk_for_prefetch,
+                    errand.physical};
+    const std::size_t source =
+        tables_skip_l1_ ? caches_.read<G, 1>(request) : caches_.read<G, 0>(request);
+    if (is_for_access) ++outcomes_[number].table_reads[source];
+    ++site.table_reads[source];
+    if (!tables_skip_l1_ && source > 0) ++site.table_l1_fills;
+  }
+}
+
+template <class G>
+void Engine::serve_past_l1(std::size_t number, Touch touch) {
+  Request request{static_cast<std::uint32_t>(number), Purpose::access, physical_[number]};
+  const Access& access = accesses_[number];
+  const std::size_t source = caches_.read_on<G, 0>(request, touch);
+  if (!caches_.hit_is_all<G>(true) && access.kind == AccessKind::store)
+    caches_.invalidate_copies<G>(request);
+  Outcome& outcome = outcomes_[number];
+  outcome.caches_missed = static_cast<std::uint8_t>(source);
+  SiteTally& site = site_of(number);
+  ++count_of(site, access.kind, source, outcome.tlbs_missed);
+  if (!G::lone_core && request.cause != Sharing::none) {
+    outcome.sharing = request.cause;
+    ++(request.cause == Sharing::true_sharing ? site.true_sharing : site.false_sharing);
+  }
+  const std::uint64_t offset = offset_of(access);
+  if (source == 0) return core_->prefetchers.see_l1_hit<G>(offset);
+  show_l2<G>(request, line_at(offset), source);
+  Wishes wishes;
+  core_->prefetchers.see_l1_miss<G>(access, offset, wishes);
+  if (wishes.empty()) return;
+  G::template apart<&Engine::run_errands<G>>(this, turn_after(number));
+  for (const LineNumber line : wishes) {
+    G::template apart<&Engine::prefetch_into_l1<G>>(this, number, line,
+                                                    in_same_page(request.physical, line));
+  }
+}
+
+template <class G>
+void Engine::serve_code(std::size_t number) {
+  const Access& access = accesses_[number];
+  if (access.kind == AccessKind::flush) {
+    G::template apart<&Engine::catch_up<G>>(this);
+    return caches_.flush<G>(physical_[number]);
+  }
+  const Address written_at = space_.code.writable + (access.address - space_.code.executable);
+  Request request{static_cast<std::uint32_t>(number), Purpose::access,
+                  pages_.physical((written_at - space_.origin).count())};
+  const auto page = static_cast<std::uint32_t>(offset_of(access) >> page_shift_);
+  Outcome& outcome = outcomes_[number];
+  outcome.caches_missed = static_cast<std::uint8_t>(caches_.read_code<G>(request));
+  outcome.tlbs_missed = itlb_ && !itlb_->hits<G>(page) ? 1 : 0;
+  ++count_of(site_of(number), AccessKind::fetch, outcome.caches_missed, outcome.tlbs_missed);
+  if (caches_.must_catch_up()) G::template apart<&Engine::catch_up<G>>(this);
+}
+
+// Reads that were taken to hit the L3 are counted again if they did not.
+template <class G>
+void Engine::catch_up() {
+  if constexpr (G::lone_core) {
+    if (G::at(2).vectors == 0 && caches_.vectors_far() == 2)
+      return G::template apart<&Engine::catch_up<typename G::template WithFar<2>>>(this);
+    caches_.catch_up<G>([&](std::uint32_t number, Purpose purpose, bool hit) {
+      if (purpose == Purpose::prefetch && prefetches_ != nullptr) {
+        while ((*prefetches_)[prefetches_settled_].from_level < 2) ++prefetches_settled_;
+        (*prefetches_)[prefetches_settled_++].from_level = hit ? 2 : 3;
+      }
+      if (hit || purpose == Purpose::prefetch) return;
+      const auto move_on = [](auto& from, auto& to) { --from, ++to; };
+      SiteTally& site = site_of(number);
+      Outcome& outcome = outcomes_[number];
+      if (purpose == Purpose::access) {
+        outcome.caches_missed = 3;
+        return move_on(count_of(site, accesses_[number].kind, 2, outcome.tlbs_missed),
+                       count_of(site, accesses_[number].kind, 3, outcome.tlbs_missed));
+      }
+      move_on(site.table_reads[2], site.table_reads[3]);
+      if (purpose == Purpose::walk) move_on(outcome.table_reads[2], outcome.table_reads[3]);
+    });
+  }
+}
+
+template <class G>
+void Engine::serve_all(std::size_t first, std::size_t end) {
+  const Access* const accesses = accesses_.data();
+  const std::uint64_t* const physical = physical_.data();
+  const Outcome* const outcomes = outcomes_.data();
+  Tally& tally = *tally_;
+  CorePrefetchers& prefetchers = core_->prefetchers;
+  Turn next_errand = next_errand_->turn;
+  // Twice the line that the last access hit, plus one if it is known to be dirty. Under LRU
+  // another hit on it changes nothing.
+  constexpr std::uint64_t none = ~std::uint64_t{0};
+  std::uint64_t newest = none;
+  for (std::size_t i = first; i < end; ++i) {
+    const Access& access = accesses[i];
+    const bool stores = access.kind == AccessKind::store;
+    const std::uint64_t line = physical[i] / 64 * 2 + (stores ? 1 : 0);
+    if (access.kind > AccessKind::store) [[unlikely]] {
+      newest = none;
+      G::template apart<&Engine::serve_code<G>>(this, i);
+      continue;
+    }
+    const bool has_errands = next_errand <= turn_after(i);
+    if (G::lone_core && G::at(0).vectors != 0 && line == newest && !has_errands) {
+      ++count_of(tally[access.site.number()], access.kind, 0, outcomes[i].tlbs_missed);
+      continue;
+    }
+    newest = line;
+    if (next_errand == turn_before(i)) [[unlikely]]
+      G::template apart<&Engine::run_errands<G>>(this, turn_before(i));
+    const Touch touch = caches_.touch_l1<G>(physical[i], stores);
+    if (touch.hit && caches_.hit_is_all<G>(stores)) {
+      ++count_of(tally[access.site.number()], access.kind, 0, outcomes[i].tlbs_missed);
+      prefetchers.see_l1_hit<G>(offset_of(access));
+      if (!has_errands) [[likely]] continue;
+    } else {
+      G::template apart<&Engine::serve_past_l1<G>>(this, i, touch);
+    }
+    if (next_errand_->turn == turn_after(i))
+      G::template apart<&Engine::run_errands<G>>(this, turn_after(i));
+    newest = none;
+    next_errand = next_errand_->turn;
+    if (caches_.must_catch_up()) G::template apart<&Engine::catch_up<G>>(this);
+  }
+}
+
+void Engine::find_frames() { pages_.physical(accesses_, space_.origin, physical_.data()); }
+
+template <class G>
+void Engine::replay_given() {
+  using Any = Given<typename G::Rows>;  // the first pass gains nothing from more
+  Any::template apart<&Engine::find_frames>(this);
+  for (std::size_t first = 0, end = 0; first < accesses_.size(); first = end) {
+    const std::uint8_t thread = accesses_[first].thread;
+    end = cores_.size() == 1 ? accesses_.size() : first + 1;
+    while (end < accesses_.size() && accesses_[end].thread == thread) ++end;
+    core_ = &cores_[thread];
+    caches_.select(thread);
+    look_up_and_translate<Any>(first, end);
+    G::template apart<&Engine::serve_all<G>>(this, first, end);
+  }
+  G::template apart<&Engine::catch_up<G>>(this);
+}
+
+void Engine::replay(std::span<const Access> accesses, Tally& tally,
+                    std::vector<Prefetch>* prefetches) {
+  accesses_ = accesses;
+  tally_ = &tally;
+  prefetches_ = prefetches;
+  prefetches_settled_ = prefetches != nullptr ? prefetches->size() : 0;
+  physical_.resize(accesses.size());
+  outcomes_.resize(accesses.size());
+  if (accesses.empty()) return;
+  std::memset(static_cast<void*>(outcomes_.data()), 0, sizeof(Outcome) * outcomes_.size());
+  caches_.begin(accesses, tally);
+  (this->*replay_)();
+  caches_.finish();
 }
 
 }  // namespace heapline::sim

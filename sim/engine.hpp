@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/caches/hierarchy.hpp"
+#include "sim/errand.hpp"
 #include "sim/prefetch/core_prefetchers.hpp"
 #include "sim/translation/page_walker.hpp"
 
@@ -20,58 +21,102 @@ std::vector<Tlb> tlbs_for(const Machine& machine, Bytes page);
 // Of its caches' and TLBs' tables.
 Bytes memory_of_engine(const Machine& machine, std::size_t cores);
 
+// Throws Unavailable if its tables would not fit, or its tags can't reach the end of the physical
+// addresses. Gives that end.
+Bytes require_room_for_engine(const Machine& machine, const AddressSpace& space, std::size_t cores);
+
 // A machine's caches, TLBs and prefetchers, cold at first. Thread n runs on core n.
 // With a code heap there is one core, and also an L1I and an iTLB. Code shares the L2 and L3 with
 // data, and a store takes its line out of the L1I.
+//
+// The TLBs, the walks and some prefetchers go by addresses alone. So a first pass over a batch runs
+// those, and leaves errands for a second pass, which runs the caches.
 class Engine {
  public:
   Engine(const Machine& machine, const AddressSpace& space, std::size_t cores, std::uint64_t seed,
          VectorPath path = fastest_vector_path());
 
-  void replay(std::span<const Access> accesses, Tally& tally);
+  // Appends the lines that prefetchers brought in to `prefetches`, unless that is null.
+  void replay(std::span<const Access> accesses, Tally& tally,
+              std::vector<Prefetch>* prefetches = nullptr);
   // The time from one access to the next, which only matters to a cache with a lifetime.
-  void set_pace(Nanoseconds pace) { pace_ = pace; }
+  void set_pace(Nanoseconds pace) { caches_.set_pace(pace); }
+  [[nodiscard]] Nanoseconds now() const { return caches_.now(); }
   // Of the accesses last replayed.
   [[nodiscard]] std::span<const Outcome> outcomes() const { return outcomes_; }
-  [[nodiscard]] std::span<const Prefetch> prefetches() const { return prefetches_; }
 
  private:
   struct Core {
-    std::vector<Sets> tlbs;
+    std::optional<Sets> dtlb, stlb;
     std::optional<PageWalker> walker;
-    std::optional<CorePrefetchers> prefetchers;
+    CorePrefetchers prefetchers;
   };
 
-  // One core of a plain machine, with the rows' code inlined.
-  template <class Rows>
-  void replay_plainly(std::span<const Access> accesses, Tally& tally);
-  template <class Rows>
-  void translate_plainly(std::span<const Access> accesses);
-  void replay_plainly_with_avx2(std::span<const Access> accesses, Tally& tally);
-  void replay_in_full(std::span<const Access> accesses, Tally& tally);
+  // What the first-level TLB leaves to do: a page that missed it, a prefetch, or both.
+  struct Lookup {
+    Turn turn;
+    std::uint64_t offset;
+    bool missed;
+  };
 
-  Outcome load_or_store(const Access& access, std::uint32_t number, SiteTally& site);
-  Outcome fetch(const Access& access, SiteTally& site);
-  Outcome translate(const Access& access, std::uint64_t offset, SiteTally& site);
-  void prefetch_after(Request& demand, std::uint32_t number, std::size_t source);
-  // Gives the level that had the line.
-  std::size_t prefetch(std::size_t into_level, LineNumber line, const Request& demand,
-                       std::uint32_t number);
+  [[nodiscard]] auto best_replay(VectorPath path) const -> void (Engine::*)();
+
+  // `G` is a Given. Each of these takes accesses of one core.
+  template <class G>
+  void replay_given();
+
+  void find_frames();
+  template <class G>
+  void look_up_and_translate(std::size_t first, std::size_t end);
+  template <class G, Known dtlb, bool has_one_list>
+  void look_up_all(std::size_t first, std::size_t end);
+  template <class G>
+  void look_up_wishes(const Wishes* wishes, std::size_t number);
+  template <class G, Known stlb>
+  void translate_all();
+
+  template <class G>
+  void serve_all(std::size_t first, std::size_t end);
+  template <class G>
+  void serve_past_l1(std::size_t number, Touch touch);
+  template <class G>
+  void catch_up();
+  template <class G>
+  void serve_code(std::size_t number);
+  template <class G>
+  void run_errands(Turn turn);
+  template <class G>
+  void prefetch_into_l1(std::size_t number, LineNumber line, std::uint64_t physical);
+  template <class G>
+  void show_l2(const Request& cause, LineNumber line, std::size_t source);
+  void note_prefetch(const Request& request, LineNumber line, std::size_t into, std::size_t source);
+
+  [[nodiscard]] std::uint64_t offset_of(const Access& access) const {
+    return (access.address - space_.origin).count();
+  }
+  SiteTally& site_of(std::size_t number) { return (*tally_)[accesses_[number].site.number()]; }
 
   AddressSpace space_;
   unsigned page_shift_;
   PageMap pages_;
   PageTables tables_;
-  VectorPath path_;
-  bool is_plain_;
-  Nanoseconds pace_ = 1;
-  std::size_t first_level_for_tables_;
+  bool prefetches_by_address_, prefetches_into_l2_, tables_skip_l1_;
   Hierarchy caches_;
   std::vector<Core> cores_;
   std::optional<Sets> itlb_;
-  std::vector<std::uint64_t> physical_;  // of the batch at hand
+  void (Engine::*replay_)();
+
+  // Of the batch at hand.
+  std::span<const Access> accesses_;
+  Tally* tally_ = nullptr;
+  std::vector<Prefetch>* prefetches_ = nullptr;
+  std::size_t prefetches_settled_ = 0;  // whose source the L3 has confirmed
+  Core* core_ = nullptr;
+  std::vector<std::uint64_t> physical_;
   std::vector<Outcome> outcomes_;
-  std::vector<Prefetch> prefetches_;
+  std::vector<Lookup> lookups_;
+  std::vector<Errand> errands_;
+  const Errand* next_errand_ = nullptr;
 };
 
 }  // namespace heapline::sim

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <bit>
-#include <boost/dynamic_bitset.hpp>
 #include <cstdint>
 #include <span>
 
 #include "sim/page_map.hpp"
 #include "sim/period_finder.hpp"
+#include "support/number_set.hpp"
 #include "workload/ir/access_log.hpp"
 
 namespace heapline::sim {
@@ -17,37 +17,32 @@ class FootprintCounter {
   FootprintCounter(const AddressSpace& space, Bytes line)
       : space_(space),
         line_shift_(std::countr_zero(line.count())),
-        lines_(space.view_span / line) {}
+        lines_(space.view_span / line),
+        pages_(space.view_span / space.page) {}
 
   void add(std::span<const Access> accesses) {
-    const std::uint64_t view_mask = space_.view_span.count() - 1;
+    const AddressSpace space = space_;
     for (const Access& access : accesses) {
-      lines_.set(((access.address - space_.origin).count() & view_mask) >> line_shift_);
+      const Bytes offset = space.offset_in_memory(access.address);
+      if (lines_.insert(offset.count() >> line_shift_)) [[unlikely]]
+        pages_.insert(offset / space.page);
     }
     period_.add(accesses);
   }
 
+  void begin_window() { period_.begin_window(); }
   // After each window, with its operations over all threads.
   void end_window(Operations operations) { period_.end_window(operations); }
   // After how many of its operations a thread's addresses came round again in the last window.
   [[nodiscard]] std::optional<Operations> period() const { return period_.period(); }
 
-  [[nodiscard]] std::uint64_t lines() const { return lines_.count(); }
-
-  [[nodiscard]] std::uint64_t pages() const {
-    const std::uint64_t lines_per_page = space_.page.count() >> line_shift_;
-    std::uint64_t pages = 0;
-    for (auto line = lines_.find_first(); line != boost::dynamic_bitset<>::npos;
-         line = lines_.find_next(line | (lines_per_page - 1))) {
-      ++pages;
-    }
-    return pages;
-  }
+  [[nodiscard]] std::uint64_t lines() const { return lines_.size(); }
+  [[nodiscard]] std::uint64_t pages() const { return pages_.size(); }
 
  private:
   AddressSpace space_;
   unsigned line_shift_;
-  boost::dynamic_bitset<> lines_;
+  NumberSet lines_, pages_;
   PeriodFinder period_;
 };
 

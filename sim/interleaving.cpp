@@ -16,16 +16,19 @@ Interleaving::Interleaving(Workload& workload, AccessLog& log, std::uint64_t see
       interpreter_(workload.program(), all_views_of(workload.runtime().heap.arena()), log),
       random_(seed) {
   workload.report_to(&log);
-  if (threads_.size() > 1) return;
   compiled_ = RecordingCode::compile(workload.program(),
                                      all_views_of(workload.runtime().heap.arena()), log);
 }
 
-void Interleaving::operator()(Operations each) {
-  if (compiled_ && !interpreter_.traces()) {
-    compiled_counts_ = compiled_counts_ + compiled_->run(threads_[0].context, each);
-    return;
+void Interleaving::run(Thread& thread, Operations operations) {
+  if (compiled_ && (thread.number > 0 || !interpreter_.traces())) {
+    compiled_->run(thread.number, thread.context, operations);
+  } else {
+    interpreter_.run(thread.number, thread.context, operations);
   }
+}
+
+void Interleaving::operator()(Operations each) {
   struct Runner {
     Thread* thread;
     Operations left;
@@ -34,13 +37,13 @@ void Interleaving::operator()(Operations each) {
   for (Thread& thread : threads_) runners.push_back({&thread, each});
   while (runners.size() > 1) {
     Runner& runner = runners[random_() % runners.size()];
-    interpreter_.run(runner.thread->number, runner.thread->context, 1);
+    run(*runner.thread, 1);
     if (--runner.left > 0) continue;
     runner = runners.back();
     runners.pop_back();
   }
-  const Runner& last = runners.front();
-  interpreter_.run(last.thread->number, last.thread->context, last.left);
+  run(*runners.front().thread, runners.front().left);
+  if (compiled_) compiled_counts_ = compiled_counts_ + compiled_->take_counts();
 }
 
 }  // namespace heapline::sim

@@ -21,9 +21,11 @@ class Interleaving {
   }
 
  private:
+  void run(Thread& thread, Operations operations);
+
   Threads& threads_;
   Interpreter interpreter_;
-  std::unique_ptr<RecordingCode> compiled_;  // for a lone thread, if it can be had
+  std::unique_ptr<RecordingCode> compiled_;  // if it can be had
   Interpreter::Counts compiled_counts_;
   std::mt19937_64 random_;
 };

@@ -4,14 +4,17 @@ sim_sources = files(
   'caches/hierarchy.cpp',
   'caches/recency_lists.cpp',
   'caches/sets.cpp',
-  'engine.cpp',
+  'counting.cpp',
   'frame_survey.cpp',
   'interleaving.cpp',
   'interpreter.cpp',
   'period_finder.cpp',
   'prediction.cpp',
+  'recent_lines.cpp',
   'recording_code.cpp',
+  'rounds.cpp',
   'simulation.cpp',
+  'swings.cpp',
   'tally.cpp',
   'time/pipeline.cpp',
   'time/timeline_recorder.cpp',
@@ -21,7 +24,9 @@ sim_sources = files(
 subdir('explain')
 subdir('trace')
 
+# Apart, since it takes as long to compile as all the rest.
+engine = static_library('engine', 'engine.cpp', dependencies: sim_deps)
 sim = declare_dependency(
-  link_with: static_library('sim', sim_sources, dependencies: sim_deps),
+  link_with: static_library('sim', sim_sources, dependencies: sim_deps, objects: engine.extract_all_objects(recursive: false)),
   dependencies: sim_deps,
 )

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <vector>
 
 namespace heapline::sim {
 namespace {
@@ -29,16 +29,22 @@ void PeriodFinder::keep(std::span<const Access> accesses) {
   }
 }
 
-void PeriodFinder::end_window(Operations operations) {
-  accesses_per_operation_ = static_cast<double>(std::exchange(accesses_, 0)) /
-                            static_cast<double>(std::max<Operations>(1, operations));
-  std::swap(sample_, last_sample_);
+void PeriodFinder::begin_window() {
+  is_open_ = true;
+  accesses_ = 0;
   sample_.clear();
+  sample_.reserve(sample_limit + sample_limit / 64);
+}
+
+void PeriodFinder::end_window(Operations operations) {
+  accesses_per_operation_ = static_cast<double>(accesses_) /
+                            static_cast<double>(std::max<Operations>(1, operations));
+  is_open_ = false;
 }
 
 std::optional<Operations> PeriodFinder::period() const {
   // A window starts where a phase does, with slow paths that the later rounds no longer take.
-  const auto settled = std::span(last_sample_).last(last_sample_.size() / 2);
+  const auto settled = std::span(sample_).last(sample_.size() / 2);
   if (settled.size() < fewest_addresses) return std::nullopt;
   const std::size_t length = shortest_period(settled);
   if (2 * length > settled.size()) return std::nullopt;

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <vector>
 
+#include "support/large_vector.hpp"
 #include "workload/ir/access_log.hpp"
 
 namespace heapline::sim {
@@ -15,8 +15,9 @@ class PeriodFinder {
  public:
   void add(std::span<const Access> accesses) {
     accesses_ += accesses.size();
-    if (sample_.size() < sample_limit) keep(accesses);
+    if (is_open_ && sample_.size() < sample_limit) keep(accesses);
   }
+  void begin_window();
   // `operations` counts over all threads.
   void end_window(Operations operations);
 
@@ -28,7 +29,8 @@ class PeriodFinder {
 
   void keep(std::span<const Access> accesses);
 
-  std::vector<Address> sample_, last_sample_;
+  LargeVector<Address> sample_;
+  bool is_open_ = false;
   std::uint64_t accesses_ = 0;
   double accesses_per_operation_ = 0;
 };

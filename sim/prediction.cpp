@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include "hwmodel/traits.hpp"
+#include "sim/counting.hpp"
 #include "sim/simulation.hpp"
 #include "sim/time/pipeline.hpp"
 #include "sim/warm_up.hpp"
 
 namespace heapline::sim {
 namespace {
+
+// Less would not show in a range.
+constexpr double least_swing = 0.0005;
 
 MetricValues per_operation(MetricValues counts, Operations operations, const Absences& absent) {
   std::erase_if(counts, [&](const auto& entry) { return absent.contains(entry.first); });
@@ -61,6 +65,30 @@ void add_time_by_draw(Prediction& prediction, const Machine& machine) {
   for (double& value : times)
     value = own.at(Metric::ns) + each * (value - own.at(Metric::l2_misses));
   if (each > 0) prediction.by_draw[Metric::ns] = std::move(times);
+}
+
+void record_time(Prediction& prediction, Timeline&& recorded, const Machine& machine) {
+  prediction.timeline = std::make_shared<Timeline>(std::move(recorded));
+  const Timeline& timeline = *prediction.timeline;
+  const std::vector<Nanoseconds> times = times_by_stretch(timeline, machine);
+  std::vector<Milestone> elapsed(1), mispredicted(1);
+  std::span<const Event> rest = timeline.events;
+  for (std::size_t number = 0; number < times.size(); ++number) {
+    const auto [events, operations] = timeline.stretches[number];
+    const double done = elapsed.back().operations + static_cast<double>(operations);
+    const auto wrong = std::ranges::count(rest.first(events), Event::Kind::mispredict, &Event::kind);
+    rest = rest.subspan(events);
+    elapsed.push_back({done, times[number]});
+    mispredicted.push_back({done, mispredicted.back().count + static_cast<double>(wrong)});
+  }
+  const double operations = elapsed.back().operations;
+  MetricValues& metrics = prediction.mutator.metrics;
+  metrics[Metric::mispredicts] = mispredicted.back().count / operations;
+  metrics.merge(time_and_its_parts(timeline, machine, times.back() / operations));
+  add_time_by_draw(prediction, machine);
+  if (prediction.swings.empty()) return;
+  prediction.swings[Metric::ns] = swings_between(elapsed, operations / 2);
+  prediction.swings[Metric::mispredicts] = swings_between(mispredicted, operations / 2);
 }
 
 void mark_absent(Absences& absent, std::initializer_list<Metric> metrics,
@@ -149,51 +177,79 @@ Absences unpredictable_metrics(const Machine& machine, const Arena& arena) {
   return absent;
 }
 
+const Simulation::Window& warm_up_and_count(Prediction& prediction, Simulation& simulation,
+                                            Workload& workload, const Scenario& scenario,
+                                            const Machine& machine, Observer* observer) {
+  const bool timed = !prediction.absent.contains(Metric::ns);
+  const auto count_exactly = [&](Operations operations) -> const Simulation::Window& {
+    if (observer != nullptr) observer->begin_counting();
+    return simulation.run(prediction.operations = operations, timed);
+  };
+  if (scenario.warmup) {
+    const Operations length = scenario.operations ? *scenario.operations : usual_run_length(workload);
+    simulation.warm_up_for(prediction.warmup = *scenario.warmup);
+    return count_exactly(length);
+  }
+
+  Rounds rounds(workload);
+  const std::optional<RunLengths>& paired = scenario.paired_with;
+  const WarmUp warm = warm_up(simulation, workload, machine, rounds, paired);
+  prediction.skimmed = warm.skimmed;
+  prediction.warmup = warm.skimmed + warm.modelled;
+  prediction.ageing_left_out = warm.ageing_left_out;
+  if (scenario.operations) {
+    // Only two halves can show that it has come to rest, so they end the warm-up.
+    if (!paired) {
+      const Counted halves = count_in_halves(simulation, rounds, warm.run_length, true, false);
+      prediction.warmup += halves.operations;
+      prediction.steady = warm.has_filled && halves.holds_still;
+    }
+    prediction.round = rounds.length();
+    return count_exactly(*scenario.operations);
+  }
+  if (observer != nullptr) observer->begin_counting();
+  const Counted counted = count_in_halves(
+      simulation, rounds, paired ? paired->operations : warm.run_length, !paired, timed);
+  prediction.operations = counted.operations;
+  prediction.round = rounds.length();
+  prediction.steady = warm.has_filled && counted.holds_still;
+  prediction.swings = counted.swings;
+  return counted.window;
+}
+
 }  // namespace
 
 Bytes memory_to_predict(const Scenario& scenario, const Machine& machine) {
-  constexpr Bytes all_else = 56_MiB;
-  return Blueprint(scenario).plan.memory() +
+  constexpr Bytes all_else = 96_MiB;
+  return Blueprint(scenario, Backing::for_model).plan.memory() +
          memory_of_engine(machine, scenario.parameters.count("threads")) + all_else;
 }
 
 Prediction predict(const Scenario& scenario, const Machine& machine, Observer* observer) {
-  Workload workload(scenario);
+  Workload workload(scenario, Backing::for_model);
   return predict(workload, scenario, machine, observer);
 }
 
 Prediction predict(Workload& workload, const Scenario& scenario, const Machine& machine,
                    Observer* observer) {
-  Simulation simulation(workload, machine, scenario.seed, observer, scenario.frame_draw);
-  const std::size_t threads = workload.runtime().threads.size();
+  Simulation simulation(workload, machine, scenario.seed, observer);
+  simulation.survey_frames(scenario.frame_draw);
 
   Prediction prediction;
   prediction.absent = unpredictable_metrics(machine, workload.runtime().heap.arena());
-  if (scenario.warmup) {
-    simulation.warm_up_for(*scenario.warmup);
-    prediction.warmup = *scenario.warmup;
-    prediction.operations =
-        scenario.operations ? *scenario.operations : usual_run_length(workload, threads);
-  } else {
-    const WarmUp done = warm_up(simulation, workload, machine, threads);
-    prediction.warmup = done.operations;
-    prediction.steady = done.steady;
-    prediction.operations = scenario.operations.value_or(done.run_length);
-  }
-  if (observer != nullptr) observer->begin_counting();
-  const bool timed = !prediction.absent.contains(Metric::ns);
-  const FrameSurvey& survey = simulation.begin_survey(machine);
-  const Simulation::Window& counted = simulation.run(prediction.operations, timed);
+  const Simulation::Window& counted =
+      warm_up_and_count(prediction, simulation, workload, scenario, machine, observer);
   if (observer != nullptr) observer->end_counting();
+  const FrameSurvey& survey = simulation.survey();
   record(prediction, counted);
-  prediction.by_draw =
-      survey.figures(prediction.mutator.metrics, scenario.seed, scenario.frame_draw);
-  if (timed) {
-    prediction.timeline = std::make_shared<Timeline>(counted.timeline);
-    prediction.mutator.metrics[Metric::mispredicts] = counted.timeline.mispredicts();
-    prediction.mutator.metrics.merge(time_and_its_parts(counted.timeline, machine));
-    add_time_by_draw(prediction, machine);
-  }
+  prediction.frame_draw = simulation.frame_draw();
+  prediction.by_draw = survey.figures(prediction.mutator.metrics, prediction.frame_draw);
+  if (!prediction.absent.contains(Metric::ns))
+    record_time(prediction, simulation.take_timeline(), machine);
+  std::erase_if(prediction.swings, [&](const auto& entry) {
+    return !prediction.mutator.metrics.contains(entry.first) ||
+           reach_of(entry.second) < least_swing;
+  });
   if (workload.patches_methods()) record_patching(prediction, counted);
   if (!workload.program().methods.empty())
     record_invalidations(prediction, counted, scenario.parameters);

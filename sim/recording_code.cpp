@@ -69,7 +69,7 @@ ir::Program RecordingCode::with_log_in_step(ir::Program program) {
                                         std::uint64_t second) {
       std::uint64_t result = 0;
       try {
-        log_.written_up_to(desk_.next);
+        hand_over();
         result = inner(thread, first, second);
         take_room();
       } catch (...) {
@@ -168,12 +168,20 @@ void RecordingCode::take_room() {
   desk_.end = room.data() + room.size();
 }
 
+// The code writes every record as the first thread's.
+void RecordingCode::hand_over() {
+  if (thread_ != 0) {
+    for (Access* own = log_.room().data(); own != desk_.next; ++own) own->thread = thread_;
+  }
+  log_.written_up_to(desk_.next);
+}
+
 bool RecordingCode::attend(RecordingCode* self) noexcept {
   if (self->failure_) return true;
   try {
     const Access& last = self->desk_.next[-1];
     if (!self->memory_.contains(last.address)) throw_stray(last.site, last.address);
-    self->log_.written_up_to(self->desk_.next);
+    self->hand_over();
     self->take_room();
     return false;
   } catch (...) {
@@ -182,12 +190,15 @@ bool RecordingCode::attend(RecordingCode* self) noexcept {
   }
 }
 
-Interpreter::Counts RecordingCode::run(ir::Context& context, Operations operations) {
+void RecordingCode::run(std::size_t thread, ir::Context& context, Operations operations) {
+  thread_ = static_cast<std::uint8_t>(thread);
   take_room();
-  code_->run(0, context, operations);
+  code_->run(thread, context, operations);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
-  log_.written_up_to(desk_.next);
+  hand_over();
+}
 
+Interpreter::Counts RecordingCode::take_counts() {
   Interpreter::Counts counts;
   for (Block& block : blocks_) {
     const std::uint64_t runs = std::exchange(block.runs, 0);

@@ -10,7 +10,7 @@
 
 namespace heapline::sim {
 
-// The interpreter's job for the first thread, several times as fast: the program as machine code
+// The interpreter's job, several times as fast: the program as machine code
 // that writes its own log. The interpreter is its oracle, and the two can take turns.
 class RecordingCode {
  public:
@@ -22,8 +22,9 @@ class RecordingCode {
   RecordingCode(const RecordingCode&) = delete;
   RecordingCode& operator=(const RecordingCode&) = delete;
 
-  // Gives what it executed.
-  Interpreter::Counts run(ir::Context& context, Operations operations);
+  void run(std::size_t thread, ir::Context& context, Operations operations);
+  // What it has executed since this was last called. It also notes their slow paths in the log.
+  Interpreter::Counts take_counts();
 
  private:
   // What the code reads and writes.
@@ -50,11 +51,13 @@ class RecordingCode {
   // Called when the log is full or an access strays. True if the run must end.
   static bool attend(RecordingCode* self) noexcept;
   void take_room();
+  void hand_over();
 
   AccessLog& log_;
   AddressRange memory_;
   ir::Program program_;
   Desk desk_;
+  std::uint8_t thread_ = 0;
   Access spare_{};  // takes the last record of a run that has failed
   std::vector<Block> blocks_;
   std::vector<Block*> block_starting_at_;  // by instruction

@@ -3,125 +3,201 @@
 #include <functional>
 
 #include "hwmodel/traits.hpp"
+#include "sim/prediction.hpp"
 #include "sim/time/pipeline.hpp"
 
 namespace heapline::sim {
 namespace {
+
+constexpr double stretches_for_a_time = 64, stretches_for_a_pace = 16;
+
+}  // namespace
 
 AddressSpace address_space_of(Workload& workload) {
   const Arena& arena = workload.runtime().heap.arena();
   return {arena.origin(), arena.view_span(), page_size(arena.pages()), arena.code()};
 }
 
-}  // namespace
-
 Simulation::Simulation(Workload& workload, const Machine& machine, std::uint64_t seed,
-                       Observer* observer, std::uint64_t frame_draw)
+                       Observer* observer)
     : workload_(workload),
+      machine_(machine),
+      seed_(seed),
       observer_(observer),
-      engine_(machine, address_space_of(workload), workload.runtime().threads.size(),
-              seed_of_draw(seed, frame_draw)),
       footprint_(address_space_of(workload), machine.l1d.value().line.value),
       threads_(workload, *this, seed),
-      window_(std::make_unique<Window>()) {
+      is_pacing_(machine.l3 && machine.l3->lifetime > 0 && missing_speeds(machine).empty()) {
+  require_room_for_engine(machine, address_space_of(workload), workload.runtime().threads.size());
   if (observer_ != nullptr) observer_->start(workload, address_space_of(workload));
-  if (machine.l3 && machine.l3->lifetime > 0 && missing_speeds(machine).empty())
-    pacing_machine_ = machine;
+}
+
+Engine& Simulation::engine() {
+  if (engine_) return *engine_;
+  if (survey_ && done_ > 0) survey();
+  return engine_.emplace(machine_, address_space_of(workload_), workload_.runtime().threads.size(),
+                         seed_of_draw(seed_, frame_draw()));
+}
+
+void Simulation::survey_frames(std::optional<std::uint64_t> draw) {
+  draw_ = draw;
+  survey_.emplace(machine_, address_space_of(workload_), workload_.runtime().threads.size());
+  const std::uint64_t weight = workload_.kernel().weight();
+  to_survey_ = (survey_->length() + weight - 1) / weight;
+}
+
+const FrameSurvey& Simulation::survey() {
+  if (to_survey_ == 0) return survey_.value();
+  flush();
+  to_survey_ = 0;
+  survey_->conclude(done_ * workload_.runtime().threads.size(), seed_);
+  if (!draw_ && engine_ && survey_->typical_draw() != 0)
+    throw UntypicalFrames(survey_->typical_draw());
+  if (!draw_) draw_ = survey_->typical_draw();
+  return *survey_;
 }
 
 void Simulation::consume(std::span<const Access> batch, Account account) {
-  if (account == Account::uncounted) return;
-  engine_.replay(batch, window_->tallies[static_cast<std::size_t>(account)]);
-  if (observer_ != nullptr) observer_->observe(batch, engine_.outcomes(), account);
-  if (recording_ != nullptr) recording_->add(batch, engine_.outcomes(), engine_.prefetches());
-  window_->accesses += batch.size();
-  if (account == Account::mutator || account == Account::patching) footprint_.add(batch);
-  if (survey_ && account == Account::mutator) survey_->add(batch);
-}
+  if (account == Account::uncounted || is_over_ || batch.empty()) return;
+  if (account != Account::collector) footprint_.add(batch);
+  if (to_survey_ > 0 && account == Account::mutator) survey_->add(batch);
+  if (skimming_ != nullptr) return skimming_->add(batch);
 
-const FrameSurvey& Simulation::begin_survey(const Machine& machine) {
-  return survey_.emplace(machine, address_space_of(workload_), workload_.runtime().threads.size());
+  prefetches_.clear();
+  engine_->replay(batch, window_->tallies[static_cast<std::size_t>(account)],
+                  is_recording_ ? &prefetches_ : nullptr);
+  if (observer_ != nullptr) observer_->observe(batch, engine_->outcomes(), account);
+  if (is_recording_) recorder_->add(batch, engine_->outcomes(), prefetches_);
+  window_->accesses += batch.size();
 }
 
 void Simulation::set_pace(Nanoseconds operation_time, Operations each_in_window) {
   if (window_->accesses == 0) return;
-  engine_.set_pace(operation_time * static_cast<double>(each_in_window) /
-                   static_cast<double>(window_->accesses));
+  engine().set_pace(operation_time * static_cast<double>(each_in_window) /
+                    static_cast<double>(window_->accesses));
 }
 
-void Simulation::execute_and_record(Operations each, TimelineRecorder& recorder) {
+void Simulation::execute(Operations each) {
+  if (const Operations surveyed = to_survey_; surveyed > 0 && surveyed <= each) {
+    threads_(surveyed);
+    done_ += surveyed;
+    each -= surveyed;
+    survey();
+  }
+  if (each == 0) return;
+  threads_(each);
+  done_ += each;
+  if (to_survey_ > 0) to_survey_ -= each;
+}
+
+void Simulation::execute_and_record(Operations each) {
   while (each > 0) {
-    const TimelineRecorder::Turn turn = recorder.next_turn(each);
+    const TimelineRecorder::Turn turn = recorder_->next_turn(each);
     each -= turn.operations;
     if (!turn.recorded) {
-      threads_(turn.operations);
+      execute(turn.operations);
       continue;
     }
     flush();
-    recorder.begin(position());
-    recording_ = &recorder;
-    threads_.trace_into(&recorder.trace());
-    threads_(turn.operations);
+    recorder_->begin(position());
+    is_recording_ = true;
+    threads_.trace_into(&recorder_->trace());
+    execute(turn.operations);
     flush();
     threads_.trace_into(nullptr);
-    recording_ = nullptr;
-    recorder.end(turn.operations);
+    is_recording_ = false;
+    recorder_->end(turn.operations);
     // The first window has no other to take its pace from.
-    if (pacing_machine_ && !operation_time_) {
-      set_pace(time_of(recorder.so_far(), *pacing_machine_), recorder.done());
-    }
+    if (is_pacing_ && !operation_time_)
+      set_pace(time_of(recorder_->so_far(), machine_), recorder_->done());
   }
 }
 
 double Simulation::instructions_per_operation() const {
   constexpr double usual = 32;
-  if (operations_ == 0) return usual * static_cast<double>(workload_.kernel().weight());
-  return static_cast<double>(threads_.counts().instructions) / static_cast<double>(operations_);
+  if (done_ == 0) return usual * static_cast<double>(workload_.kernel().weight());
+  return static_cast<double>(threads_.counts().instructions) /
+         static_cast<double>(done_ * workload_.runtime().threads.size());
 }
 
-const Simulation::Window& Simulation::run(Operations each, bool with_timeline) {
-  window_ = std::make_unique<Window>();
-  const Interpreter::Counts executed = threads_.counts();
-  const auto paths = slow_paths();
-  const auto patching_paths = paths_while_patching();
-  const CollectionCounts collections = workload_.runtime().collector.counts();
-  const std::uint64_t lines = footprint_.lines();
-
-  if (with_timeline || pacing_machine_) {
-    TimelineRecorder recorder(workload_.runtime().heap.arena(), each, instructions_per_operation());
-    workload_.run(each, [&](Operations part) { execute_and_record(part, recorder); });
-    window_->timeline = recorder.take();
-  } else {
-    workload_.run(each, std::ref(threads_));
-  }
+void Simulation::skim(Operations each, RecentLines& recent) {
+  skimming_ = &recent;
+  workload_.run(each, std::bind_front(&Simulation::execute, this));
   flush();
+  skimming_ = nullptr;
+}
 
-  Window& window = *window_;
-  window.operations = each * workload_.runtime().threads.size();
-  operations_ += window.operations;
-  window.executed = threads_.counts() - executed;
-  std::ranges::transform(slow_paths(), paths, window.slow_paths.begin(), std::minus{});
-  std::ranges::transform(paths_while_patching(), patching_paths,
-                         window.paths_while_patching.begin(), std::minus{});
-  window.collections = {workload_.runtime().collector.counts().young - collections.young,
-                        workload_.runtime().collector.counts().full - collections.full};
-  window.new_lines = footprint_.lines() - lines;
-  footprint_.end_window(window.operations);
-  if (pacing_machine_ && window.timeline.operations > 0)
-    operation_time_ = time_of(window.timeline, *pacing_machine_);
-  if (operation_time_) set_pace(*operation_time_, each);
-  return window;
+void Simulation::preload(std::span<const Access> accesses) {
+  constexpr std::size_t at_a_time = 1024;
+  Engine& model = engine();
+  for (std::size_t done = 0; done < accesses.size(); done += at_a_time) {
+    const auto batch = accesses.subspan(done, std::min(at_a_time, accesses.size() - done));
+    model.replay(batch, window_->tallies[static_cast<std::size_t>(Account::uncounted)]);
+    if (observer_ != nullptr) observer_->observe(batch, model.outcomes(), Account::uncounted);
+  }
 }
 
 void Simulation::preload(Address first, Bytes spacing, std::uint64_t count) {
+  engine();
   const Site site{"preload"};
   for (std::uint64_t i = 0; i < count; ++i)
     record({first + spacing * i, site, AccessKind::load, 8, 0});
   flush();
 }
 
+void Simulation::open_window(Operations expected, bool with_timeline) {
+  engine();
+  *window_ = {};
+  before_window_ = {threads_.counts(), slow_paths(), paths_while_patching(),
+                    workload_.runtime().collector.counts(), footprint_.lines()};
+  footprint_.begin_window();
+  if (!with_timeline && !is_pacing_) return;
+  recorder_.emplace(workload_.runtime().heap.arena(), expected, instructions_per_operation(),
+                    with_timeline ? stretches_for_a_time : stretches_for_a_pace);
+}
+
+const Simulation::Window& Simulation::extend_window(Operations each) {
+  workload_.run(each, std::bind_front(
+                          recorder_ ? &Simulation::execute_and_record : &Simulation::execute, this));
+  flush();
+
+  Window& window = *window_;
+  const Totals& before = before_window_;
+  window.operations += each * workload_.runtime().threads.size();
+  window.executed = threads_.counts() - before.executed;
+  std::ranges::transform(slow_paths(), before.slow_paths, window.slow_paths.begin(), std::minus{});
+  std::ranges::transform(paths_while_patching(), before.paths_while_patching,
+                         window.paths_while_patching.begin(), std::minus{});
+  const CollectionCounts& collections = workload_.runtime().collector.counts();
+  window.collections = {collections.young - before.collections.young,
+                        collections.full - before.collections.full};
+  window.new_lines = footprint_.lines() - before.lines;
+  return window;
+}
+
+void Simulation::expect_twice_as_many() {
+  if (recorder_) recorder_->thin_out();
+}
+
+const Simulation::Window& Simulation::close_window() {
+  Window& window = *window_;
+  if (recorder_) window.timeline = recorder_->take();
+  recorder_.reset();
+  footprint_.end_window(window.operations);
+  if (is_pacing_ && window.timeline.operations > 0)
+    operation_time_ = time_of(window.timeline, machine_);
+  if (operation_time_)
+    set_pace(*operation_time_, window.operations / workload_.runtime().threads.size());
+  return window;
+}
+
+const Simulation::Window& Simulation::run(Operations each, bool with_timeline) {
+  open_window(each, with_timeline);
+  extend_window(each);
+  return close_window();
+}
+
 void Simulation::warm_up_for(Operations each) {
-  const Operations first = pacing_machine_ || operation_time_ ? 1024 : each;
+  const Operations first = is_pacing_ || operation_time_ ? 1024 : each;
   Operations done = 0;
   do {
     const Operations window = std::min(each - done, std::max(first, done));
@@ -130,6 +206,9 @@ void Simulation::warm_up_for(Operations each) {
   } while (done < each);
 }
 
-Checksum Simulation::checksum() { return workload_.checksum(std::ref(threads_)); }
+Checksum Simulation::checksum() {
+  is_over_ = true;
+  return workload_.checksum(std::ref(threads_));
+}
 
 }  // namespace heapline::sim

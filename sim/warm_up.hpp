@@ -1,21 +1,25 @@
 #pragma once
 
+#include "sim/rounds.hpp"
 #include "sim/simulation.hpp"
 
 namespace heapline::sim {
 
+// Lengths are for each thread.
 struct WarmUp {
-  Operations operations = 0;  // for each thread
-  bool steady = false;
-  Operations run_length = 0;  // how many to count next
+  Operations skimmed = 0, modelled = 0;
+  bool has_filled = true;  // the caches
+  // If the heap was too large to age, how many operations that would take.
+  std::optional<Operations> ageing_left_out{};
+  Operations run_length = 0;  // how many to count at first
 };
 
-// Runs windows of doubling length, in whole cycles, until the miss rates hold still and no level is
-// still filling; or gives up after a fixed number of accesses.
-WarmUp warm_up(Simulation& simulation, const Workload& workload, const Machine& machine,
-               std::size_t threads);
+// Runs without the model until the heap has aged and the caches would have filled, fills them from
+// the lines that were touched last, and lets the model settle.
+WarmUp warm_up(Simulation& simulation, Workload& workload, const Machine& machine, Rounds& rounds,
+               const std::optional<RunLengths>& paired_with);
 
 // For a scenario that sets its own warm-up.
-Operations usual_run_length(const Workload& workload, std::size_t threads);
+Operations usual_run_length(Workload& workload);
 
 }  // namespace heapline::sim

@@ -24,7 +24,8 @@ Enumeration chosen(const Parameters& parameters, std::string_view key, const Wor
   return static_cast<Enumeration>(index_of_word(parameters.word(key), words, key, {}));
 }
 
-HeapSettings with_offset(HeapSettings settings, std::optional<Bytes> offset) {
+HeapSettings placed(HeapSettings settings, std::optional<Bytes> offset, Backing backing) {
+  settings.backing = backing;
   settings.arena_offset = offset;
   return settings;
 }
@@ -167,12 +168,12 @@ HeapSettings heap_settings_of(const Parameters& parameters) {
                             : CopyOrder::address};
 }
 
-Blueprint::Blueprint(const Scenario& scenario)
-    : Blueprint(scenario, barrier_named(scenario.parameters.word("barrier"))) {}
+Blueprint::Blueprint(const Scenario& scenario, Backing backing)
+    : Blueprint(scenario, barrier_named(scenario.parameters.word("barrier")), backing) {}
 
-Blueprint::Blueprint(const Scenario& scenario, const BarrierKind& kind)
+Blueprint::Blueprint(const Scenario& scenario, const BarrierKind& kind, Backing backing)
     : barrier(kind),
-      settings(with_offset(heap_settings_of(scenario.parameters), scenario.arena_offset)),
+      settings(placed(heap_settings_of(scenario.parameters), scenario.arena_offset, backing)),
       types(layout_of(scenario.parameters)),
       kernel(scenario.kernel->make({scenario.parameters, scenario.seed, settings, kind, types})),
       plan(settings, kernel->needs()) {}

@@ -9,6 +9,14 @@
 
 namespace heapline {
 
+// For each thread.
+struct RunLengths {
+  Operations warmup = 0, operations = 0;
+  Operations skimmed = 0;  // the start of the warm-up, which the model does not see one by one
+
+  bool operator==(const RunLengths&) const = default;
+};
+
 // One point of a sweep.
 struct Scenario {
   const KernelKind* kernel = nullptr;
@@ -18,8 +26,10 @@ struct Scenario {
   std::optional<Operations> warmup{}, operations{};
   // Instructions of the program that each get a site of their own, named by site_apart().
   std::vector<std::size_t> sites_apart{};
-  // Which of the seed's draws of page frames the simulator takes.
-  std::uint64_t frame_draw = 0;
+  // Which of the seed's draws of page frames the simulator takes. Empty: a typical one.
+  std::optional<std::uint64_t> frame_draw = 0;
+  // Automatic lengths follow these, so that two scenarios count the same operations.
+  std::optional<RunLengths> paired_with{};
   // By which the native arm moves the heap's start.
   std::optional<Bytes> arena_offset{};
 
@@ -40,8 +50,8 @@ HeapSettings heap_settings_of(const Parameters& parameters);
 // A scenario worked out as far as it can be without allocating its heap.
 class Blueprint {
  public:
-  explicit Blueprint(const Scenario& scenario);
-  Blueprint(const Scenario& scenario, const BarrierKind& kind);
+  explicit Blueprint(const Scenario& scenario, Backing backing = Backing::for_hardware);
+  Blueprint(const Scenario& scenario, const BarrierKind& kind, Backing backing = Backing::for_hardware);
   Blueprint(const Blueprint&) = delete;
   Blueprint& operator=(const Blueprint&) = delete;
 

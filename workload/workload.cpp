@@ -19,11 +19,11 @@ constexpr Bytes verified_per_operation = 256_B;
 
 }  // namespace
 
-Workload::Workload(const Scenario& scenario)
-    : Workload(scenario, barrier_named(scenario.parameters.word("barrier"))) {}
+Workload::Workload(const Scenario& scenario, Backing backing)
+    : Workload(scenario, barrier_named(scenario.parameters.word("barrier")), backing) {}
 
-Workload::Workload(const Scenario& scenario, const BarrierKind& barrier)
-    : blueprint_(scenario, barrier),
+Workload::Workload(const Scenario& scenario, const BarrierKind& barrier, Backing backing)
+    : blueprint_(scenario, barrier, backing),
       runtime_(blueprint_.plan, blueprint_.types),
       barrier_(barrier.make(runtime_)) {
   Kernel& kernel = *blueprint_.kernel;

@@ -26,9 +26,9 @@ class Workload {
   // Makes every thread run the program this many times.
   using Execute = std::function<void(Operations)>;
 
-  explicit Workload(const Scenario& scenario);
+  explicit Workload(const Scenario& scenario, Backing backing = Backing::for_hardware);
   // With a barrier that stands in for the scenario's.
-  Workload(const Scenario& scenario, const BarrierKind& barrier);
+  Workload(const Scenario& scenario, const BarrierKind& barrier, Backing backing = Backing::for_hardware);
 
   [[nodiscard]] const ir::Program& program() const { return program_; }
   [[nodiscard]] const Kernel& kernel() const { return *blueprint_.kernel; }

@@ -1,8 +1,26 @@
 #include "sim/caches/cache_level.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace heapline::sim {
+namespace {
+
+std::size_t sharers_of(const Cache& cache, std::size_t cores) {
+  return cache.shared_by.value == 0 ? cores : cache.shared_by.value;
+}
+
+// Mostly zeros, however many caches there are.
+std::size_t holder_counts(const Cache& cache, std::size_t cores) {
+  const std::size_t caches = caches_for(cache, cores);
+  return caches == 1 ? 0 : std::bit_ceil(4 * caches * (cache.size.value / cache.line.value));
+}
+
+}  // namespace
+
+std::size_t caches_for(const Cache& cache, std::size_t cores) {
+  return (cores - 1) / sharers_of(cache, cores) + 1;
+}
 
 Sets::Shape shape_of(const Cache& cache) {
   // Hashing the whole index is hashing among slices of one set each.
@@ -10,13 +28,26 @@ Sets::Shape shape_of(const Cache& cache) {
   return {cache.sets(), cache.ways.value, cache.policy, slices};
 }
 
-CacheLevel::CacheLevel(const Cache& cache, std::size_t cores, VectorPath path, std::uint64_t seed)
-    : line_shift_(std::countr_zero(cache.line.value.count())), inclusion_(cache.inclusion) {
-  const std::size_t sharers = cache.shared_by.value == 0 ? cores : cache.shared_by.value;
+CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std::uint64_t seed)
+    : line_shift_(std::countr_zero(cache.line.value.count())),
+      inclusion_(cache.inclusion),
+      holders_(holder_counts(cache, cores)) {
+  const std::size_t sharers = sharers_of(cache, cores);
   for (std::size_t core = 0; core < cores; ++core) {
-    if (core % sharers == 0) caches_.push_back({Sets(shape_of(cache), path, seed + core), {}});
+    if (core % sharers == 0) {
+      caches_.push_back({Sets(shape_of(cache), seed + core, memory / cache.line.value), core, std::min(core + sharers, cores)});
+      if (cache.lifetime > 0) caches_.back().guests.emplace(cache);
+    }
     cache_numbers_.push_back(static_cast<std::uint32_t>(core / sharers));
   }
+  needs_coherence_ = caches_.size() > 1;
+  if (needs_coherence_) holder_shift_ = 64 - std::countr_zero(holders_.size());
+  select(0);
+}
+
+Bytes CacheLevel::memory_for(const Cache& cache, std::size_t cores) {
+  return (shape_of(cache).memory() + OtherGuests::memory_for(cache)) * caches_for(cache, cores) +
+         Bytes{sizeof(std::uint16_t)} * holder_counts(cache, cores);
 }
 
 std::uint64_t CacheLevel::parts_touched(const Access& access, std::uint64_t physical) const {
@@ -27,28 +58,11 @@ std::uint64_t CacheLevel::parts_touched(const Access& access, std::uint64_t phys
   return ~std::uint64_t{0} >> (63 - (last - first)) << first;
 }
 
-Sharing CacheLevel::refresh(const Access& access, std::uint64_t physical) {
-  auto& stale = caches_[cache_numbers_[access.thread]].stale;
-  if (stale.empty()) return Sharing::none;
-  const auto found = stale.find(line_of(physical));
-  if (found == stale.end()) return Sharing::none;
-  const bool overlaps = (found->second & parts_touched(access, physical)) != 0;
-  stale.erase(found);
-  return overlaps ? Sharing::true_sharing : Sharing::false_sharing;
-}
-
-void CacheLevel::invalidate_others(const Access& store, std::uint64_t physical) {
-  const std::uint32_t line = line_of(physical);
-  const Instance* const own = &caches_[cache_numbers_[store.thread]];
-  for (Instance& cache : caches_) {
-    if (&cache == own || !cache.sets.contains(line)) continue;
-    cache.sets.set_dirty(line, false);  // the writer now owes the write-back
-    cache.stale[line] |= parts_touched(store, physical);
-    if (cache.stale.size() > 2 * cache.sets.capacity()) {
-      std::erase_if(cache.stale,
-                    [&](const auto& entry) { return !cache.sets.contains(entry.first); });
-    }
-  }
+void CacheLevel::forget_evicted(Instance& cache) {
+  std::exchange(cache.stale, {}).for_each([&](Line line, std::uint64_t written) {
+    if (written != 0 && cache.sets.contains<PortableRows>(cache.sets.place_of(static_cast<std::uint32_t>(line))))
+      cache.stale[line] = written;
+  });
 }
 
 }  // namespace heapline::sim

@@ -1,16 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <unordered_map>
+#include <optional>
 #include <vector>
 
 #include "hwmodel/machine.hpp"
+#include "sim/caches/line_map.hpp"
+#include "sim/caches/other_guests.hpp"
 #include "sim/caches/sets.hpp"
 #include "sim/outcome.hpp"
 #include "workload/ir/access_log.hpp"
 
 namespace heapline::sim {
 
+std::size_t caches_for(const Cache& cache, std::size_t cores);
 Sets::Shape shape_of(const Cache& cache);
 
 // All the caches of one level, kept coherent. A store makes the line stale in the other caches
@@ -18,40 +21,116 @@ Sets::Shape shape_of(const Cache& cache);
 // if that touches bytes written meanwhile, else false.
 class CacheLevel {
  public:
-  CacheLevel(const Cache& cache, std::size_t cores, VectorPath path, std::uint64_t seed);
-
-  [[nodiscard]] Inclusion inclusion() const { return inclusion_; }
-  [[nodiscard]] std::uint64_t line_bytes() const { return std::uint64_t{1} << line_shift_; }
-  [[nodiscard]] std::uint64_t address_of(std::uint32_t line) const {
-    return std::uint64_t{line} << line_shift_;
-  }
-
-  [[nodiscard]] std::uint32_t line_of(std::uint64_t physical) const {
-    return static_cast<std::uint32_t>(physical >> line_shift_);
-  }
-  Sets& cache_of(std::size_t core) { return caches_[cache_numbers_[core]].sets; }
-  [[nodiscard]] std::size_t cache_number(std::size_t core) const { return cache_numbers_[core]; }
-  [[nodiscard]] bool is_shared(std::size_t core, std::size_t with) const {
-    return cache_numbers_[core] == cache_numbers_[with];
-  }
-  [[nodiscard]] bool needs_coherence() const { return caches_.size() > 1; }
-
-  // Whether the line was stale for the core, which now has it afresh.
-  Sharing refresh(const Access& access, std::uint64_t physical);
-  void invalidate_others(const Access& store, std::uint64_t physical);
-
- private:
   struct Instance {
     Sets sets;
-    std::unordered_map<std::uint32_t, std::uint64_t> stale;  // line to 64ths of it written
+    std::size_t first_core, end_core;
+    std::optional<OtherGuests> guests{};
+    LineMap<std::uint64_t> stale{};  // the 64ths of the line that were written, if any
   };
 
-  [[nodiscard]] std::uint64_t parts_touched(const Access& access, std::uint64_t physical) const;
+  CacheLevel() = default;
+  CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std::uint64_t seed);
 
-  unsigned line_shift_;
-  Inclusion inclusion_;
+  static Bytes memory_for(const Cache& cache, std::size_t cores);
+
+  [[nodiscard]] Inclusion inclusion() const { return inclusion_; }
+  Instance& cache_of(std::size_t core) { return caches_[cache_numbers_[core]]; }
+  // The core whose accesses come next has the cache that own() gives.
+  void select(std::size_t core) { own_ = &cache_of(core); }
+  Instance& own() { return *own_; }
+
+  // In all of these, `G` is a Given, and `level` is this one's number.
+  template <class G>
+  [[nodiscard]] unsigned line_shift() const {
+    return G::lone_core ? 6 : line_shift_;
+  }
+  template <class G>
+  [[nodiscard]] std::uint32_t line_of(std::uint64_t physical) const {
+    return static_cast<std::uint32_t>(physical >> line_shift<G>());
+  }
+  template <class G>
+  [[nodiscard]] bool needs_coherence() const {
+    return !G::lone_core && needs_coherence_;
+  }
+
+  template <class G, std::size_t level>
+  [[nodiscard]] Sets::Place place_of(std::uint64_t physical) const {
+    return own_->sets.place_of<G::at(level)>(line_of<G>(physical));
+  }
+
+  template <class G, std::size_t level>
+  Touch touch(Sets::Place place, bool dirties = false) {
+    const Touch touch = own_->sets.touch<G, G::at(level)>(place, dirties);
+    if (needs_coherence<G>() && !touch.hit) {
+      ++holders_of(place.key);
+      if (touch.evicted != Held::no) --holders_of(touch.evicted_key);
+    }
+    return touch;
+  }
+
+  template <class G, std::size_t level>
+  bool holds(Instance& cache, std::uint64_t physical) {
+    return cache.sets.contains<G, G::at(level)>(place_of<G, level>(physical));
+  }
+
+  template <class G, std::size_t level>
+  Held erase(Instance& cache, Sets::Place place) {
+    const Held held = cache.sets.erase<G, G::at(level)>(place);
+    if (needs_coherence<G>() && held != Held::no) --holders_of(place.key);
+    return held;
+  }
+  template <class G, std::size_t level>
+  Held erase(Instance& cache, std::uint64_t physical) {
+    return erase<G, level>(cache, place_of<G, level>(physical));
+  }
+
+  // If not, no cache but the core's own has the line.
+  template <class G, std::size_t level>
+  bool may_be_elsewhere(std::uint64_t physical) {
+    if (!needs_coherence<G>()) return false;
+    const std::uint16_t holders = holders_of(line_of<G>(physical));
+    return holders > 1 || (holders == 1 && !holds<G, level>(*own_, physical));
+  }
+
+  // Whether the line was stale for the core, which now has it afresh.
+  template <class G>
+  Sharing refresh(const Access& access, std::uint64_t physical) {
+    if (!needs_coherence<G>()) return Sharing::none;
+    std::uint64_t* const written = own_->stale.find(Line{line_of<G>(physical)});
+    if (written == nullptr || *written == 0) return Sharing::none;
+    return (std::exchange(*written, 0) & parts_touched(access, physical)) != 0
+               ? Sharing::true_sharing
+               : Sharing::false_sharing;
+  }
+
+  template <class G, std::size_t level>
+  void invalidate_others(const Access& store, std::uint64_t physical) {
+    if (!may_be_elsewhere<G, level>(physical)) return;
+    const Sets::Place place = place_of<G, level>(physical);
+    for (Instance& cache : caches_) {
+      // The writer now owes the write-back.
+      if (&cache == own_ || !cache.sets.set_dirty<G, G::at(level)>(place, false)) continue;
+      cache.stale[Line{place.key}] |= parts_touched(store, physical);
+      if (cache.stale.size() > 2 * cache.sets.capacity()) forget_evicted(cache);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t parts_touched(const Access& access, std::uint64_t physical) const;
+  [[gnu::noinline]] static void forget_evicted(Instance& cache);
+  std::uint16_t& holders_of(std::uint32_t line) {
+    return holders_[line * std::uint64_t{0x9E3779B97F4A7C15} >> holder_shift_];
+  }
+
+  Instance* own_ = nullptr;
+  unsigned line_shift_ = 0, holder_shift_ = 0;
+  Inclusion inclusion_{};
+  bool needs_coherence_ = false;
   std::vector<std::uint32_t> cache_numbers_;  // by core
   std::vector<Instance> caches_;
+  // How many ways of all the caches hold a line with this hash. It spares most stores a search of
+  // every cache.
+  LargeVector<std::uint16_t> holders_;
 };
 
 }  // namespace heapline::sim

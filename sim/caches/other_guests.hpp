@@ -3,9 +3,9 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <vector>
 
 #include "hwmodel/machine.hpp"
+#include "support/large_vector.hpp"
 
 namespace heapline::sim {
 
@@ -20,6 +20,10 @@ class OtherGuests {
   [[nodiscard]] bool took(std::uint32_t line, Nanoseconds now) const {
     const Tick used = used_at_[slot_of(line)];
     return static_cast<Tick>(tick(now) - used) >= lifetimes[(line + used) * 0x9E3779B9U >> 29];
+  }
+
+  [[gnu::always_inline]] void prefetch(std::uint32_t line) const {
+    __builtin_prefetch(&used_at_[slot_of(line)]);
   }
 
   static Bytes memory_for(const Cache& cache) {
@@ -38,14 +42,14 @@ class OtherGuests {
   static constexpr std::array<Tick, 8> lifetimes{32, 39, 48, 58, 70, 86, 105, 128};
 
   [[nodiscard]] Tick tick(Nanoseconds now) const {
-    return static_cast<Tick>(static_cast<std::uint64_t>(now * ticks_per_ns_));
+    return static_cast<Tick>(static_cast<std::int64_t>(now * ticks_per_ns_));
   }
   [[nodiscard]] std::size_t slot_of(std::uint32_t line) const {
     return line & (used_at_.size() - 1);
   }
 
   double ticks_per_ns_;
-  std::vector<Tick> used_at_;
+  LargeVector<Tick> used_at_;
 };
 
 }  // namespace heapline::sim

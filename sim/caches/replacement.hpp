@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <vector>
 
 #include "hwmodel/policy.hpp"
 
@@ -21,12 +22,17 @@ constexpr WayMask all_ways(unsigned ways) { return ~WayMask{0} >> (64 - ways); }
 // any number of ways: a branch that has none is never taken.
 class TreePlru {
  public:
-  explicit TreePlru(unsigned ways) : ways_(ways), leaves_(std::bit_ceil(ways)) {}
+  explicit TreePlru(unsigned ways) : ways_(ways), leaves_(std::bit_ceil(ways)), paths_(ways) {
+    for (unsigned way = 0; way < ways; ++way) {
+      for (unsigned node = leaves_ + way; node > 1; node /= 2) {
+        paths_[way].nodes |= way_bit(node / 2);
+        paths_[way].turned_away |= WayMask{~node & 1} << node / 2;
+      }
+    }
+  }
 
   void hit(SetState& set, unsigned way) const {
-    for (unsigned node = leaves_ + way; node > 1; node /= 2) {
-      set.low = (set.low & ~way_bit(node / 2)) | WayMask{~node & 1} << node / 2;
-    }
+    set.low = (set.low & ~paths_[way].nodes) | paths_[way].turned_away;
   }
 
   unsigned fill(SetState& set, WayMask /*empty*/) const {
@@ -41,7 +47,12 @@ class TreePlru {
   }
 
  private:
+  struct Path {
+    WayMask nodes = 0, turned_away = 0;
+  };
+
   unsigned ways_, leaves_;
+  std::vector<Path> paths_;  // by way
 };
 
 // Trees of four ways, in LRU order. `low` has a nibble for each tree. `high` lists the trees, most
@@ -57,9 +68,9 @@ class LruOfPlru4 {
     set.low = (set.low & ~(WayMask{15} << 4 * tree)) | bits.low << 4 * tree;
 
     const std::uint64_t order = set.high ^ places;
-    unsigned place = 0;
-    while ((order >> 4 * place & 15) != tree) ++place;
-    const std::uint64_t moved = all_ways(4 * place + 4);
+    // The lowest nibble that is zero is the first to borrow.
+    const std::uint64_t others = order ^ ones * tree;
+    const std::uint64_t moved = all_ways(std::countr_zero((others - ones) & ~others & ones * 8) + 1);
     set.high = ((order & ~moved) | (order << 4 & moved) | tree) ^ places;
   }
 
@@ -72,7 +83,7 @@ class LruOfPlru4 {
   }
 
  private:
-  static constexpr std::uint64_t places = 0xFEDC'BA98'7654'3210;
+  static constexpr std::uint64_t places = 0xFEDC'BA98'7654'3210, ones = 0x1111'1111'1111'1111;
 
   static SetState tree_of(const SetState& set, unsigned tree) { return {set.low >> 4 * tree & 15}; }
 

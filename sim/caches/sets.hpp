@@ -1,12 +1,11 @@
 #pragma once
 
-#include <boost/align/aligned_allocator.hpp>
 #include <cstdint>
 #include <variant>
-#include <vector>
 
 #include "sim/caches/recency_lists.hpp"
 #include "sim/caches/replacement.hpp"
+#include "support/large_vector.hpp"
 #include "support/units.hpp"
 
 namespace heapline::sim {
@@ -20,7 +19,8 @@ struct Touch {
   std::uint32_t evicted_key = 0;
 };
 
-// One cache or TLB, with any number of sets. Keys are line or page numbers.
+// One cache or TLB, with any number of sets. Keys are line or page numbers. `Rows` is the code that
+// searches a row; the usual rows, LRU with up to 16 ways, are handled in line.
 class Sets {
  public:
   struct Shape {
@@ -34,141 +34,209 @@ class Sets {
     [[nodiscard]] Bytes memory() const;
   };
 
-  Sets(const Shape& shape, VectorPath path, std::uint64_t seed = 1);
-
-  Touch touch(std::uint32_t key, bool dirties = false) { return touch_(*this, key, dirties); }
-
-  // The same, for a caller that inlines it. The policy must be LRU.
-  template <class Rows>
-  Touch touch_lru(std::uint32_t key, bool dirties) {
-    const Place place = place_of(key);
-    const RowTag tag = place.tag | static_cast<RowTag>(dirties);
-    if (vectors_ == 1) return outcome(place, Rows::template touch<1>(row(place.set), ways_, tag));
-    if (vectors_ == 2) return outcome(place, Rows::template touch<2>(row(place.set), ways_, tag));
-    if (vectors_ == 0) return outcome(place, lists_.touch(place.set, tag));
-    return outcome(place, vectors_ == 3 ? Rows::template touch<3>(row(place.set), ways_, tag)
-                                        : Rows::template touch<4>(row(place.set), ways_, tag));
-  }
-
-  // A short cut to touch_lru() for a hit. Where it gives false, it has changed nothing.
-  template <class Rows>
-  bool hits_quickly(std::uint32_t key, bool dirties) {
-    const Place place = place_of(key);
-    return vectors_ == 1 && Rows::promote(row(place.set), place.tag | static_cast<RowTag>(dirties));
-  }
-
-  // Under LRU: whether a touch that doesn't dirty it would change nothing. It may miss a case.
-  [[nodiscard]] bool is_newest(std::uint32_t key) {
-    const Place place = place_of(key);
-    return vectors_ != 0 && *row(place.set) == place.tag;
-  }
-
-  // The usual shape under LRU, as a value with the same functions. A store to a row could
-  // change any member of a Sets, for all the compiler knows, but not a local copy of this.
-  class Usual {
-   public:
-    Usual() = default;
-    explicit Usual(Sets& sets)
-        : rows_(sets.rows_.data()),
-          mask_(sets.sets_ - 1),
-          set_bits_(sets.set_bits_),
-          ways_(sets.ways_) {}
-
-    template <class Rows>
-    [[nodiscard]] Touch touch_lru(std::uint32_t key, bool dirties) const {
-      const RowTag tag = tag_of(key) | static_cast<RowTag>(dirties);
-      const RowTag made_way = is_narrow() ? Rows::template touch<1>(row_of(key), ways_, tag)
-                                          : Rows::template touch<2>(row_of(key), ways_, tag);
-      if (same_key(made_way, tag)) return {true};
-      return {false, held(made_way), (made_way / 2 - 1) << set_bits_ | (key & mask_)};
-    }
-    template <class Rows>
-    [[nodiscard]] bool hits_quickly(std::uint32_t key, bool dirties) const {
-      return is_narrow() && Rows::promote(row_of(key), tag_of(key) | static_cast<RowTag>(dirties));
-    }
-    [[nodiscard]] bool is_newest(std::uint32_t key) const { return *row_of(key) == tag_of(key); }
-    [[gnu::always_inline]] void prefetch(std::uint32_t key) const {
-      __builtin_prefetch(row_of(key));
-    }
-
-   private:
-    [[nodiscard]] bool is_narrow() const { return ways_ <= tags_per_vector; }
-    [[nodiscard]] RowTag tag_of(std::uint32_t key) const { return ((key >> set_bits_) + 1) * 2; }
-    [[nodiscard]] RowTag* row_of(std::uint32_t key) const {
-      return rows_ + (key & mask_) * (is_narrow() ? tags_per_vector : 2 * tags_per_vector);
-    }
-
-    RowTag* rows_ = nullptr;
-    std::uint32_t mask_ = 0, set_bits_ = 0, ways_ = 0;
+  // Where a key belongs.
+  struct Place {
+    std::uint32_t key, set;
+    RowTag tag;
   };
-  [[nodiscard]] bool is_usual() const { return is_simple_ && (vectors_ == 1 || vectors_ == 2); }
+
+  // No key is above `highest_key`.
+  explicit Sets(const Shape& shape, std::uint64_t seed = 1, std::uint64_t highest_key = UINT32_MAX);
+
+  // The most that may be passed as `known` below.
+  [[nodiscard]] Known known() const {
+    return {form_ <= Form::two_vectors && whole_keys_ ? row_vectors_ : 0,
+            index_ == Index::remainder, slices_ > 1};
+  }
+  [[nodiscard]] bool is_one_list() const { return form_ == Form::lists && sets_ == 1; }
+
+  template <Known known = Known{}>
+  [[nodiscard]] Place place_of(std::uint32_t key) const {
+    if (!known.may_divide || index_ != Index::remainder) [[likely]] {
+      const std::uint32_t quotient = key >> set_bits_;
+      const bool hashes = known.may_hash && index_ == Index::hashed_bits;
+      return {key, (hashes ? key + shift_by_bits(quotient) : key) & set_mask_,
+              ((known.vectors != 0 || whole_keys_ ? key : quotient) + 1) * 2};
+    }
+    // Divides by multiplying (Lemire, Kaser and Kurz, 2019).
+    const auto quotient =
+        static_cast<std::uint32_t>(static_cast<__uint128_t>(reciprocal_) * key >> 64);
+    const std::uint32_t set = key - quotient * sets_ + slice_shift(quotient);
+    return {key, std::min(set, set - sets_), ((whole_keys_ ? key : quotient) + 1) * 2};
+  }
+
+  template <class Rows, Known known = Known{}>
+  Touch touch(Place place, bool dirties = false) {
+    if constexpr (known.vectors != 0) return touch_row<Rows, known>(place, dirties, known.vectors);
+    if (form_ == Form::two_vectors) return touch_row<Rows, known>(place, dirties, 2);
+    if (form_ == Form::one_vector) return touch_row<Rows, known>(place, dirties, 1);
+    return Rows::template apart<&Sets::touch_otherwise<Rows>>(this, place, dirties);
+  }
+
+  // A TLB's touch, which is quick for a key that is the newest of its set.
+  template <class Rows, Known known = Known{}>
+  bool hits(std::uint32_t key) {
+    if (known.vectors == 0 && is_one_list()) return hits_in_one_list(key);
+    const Place place = place_of<known>(key);
+    return ((known.vectors != 0 || form_ < Form::lists) && *row<known>(place.set) == place.tag) ||
+           touch<Rows, known>(place).hit;
+  }
+  bool hits_in_one_list(std::uint32_t key) {
+    return lists_.touch(0, key, (key + 1) * 2) == (key + 1) * 2;
+  }
 
   // These leave the other ways' standing as it is.
-  [[nodiscard]] bool contains(std::uint32_t key) { return locate(place_of(key)) != nullptr; }
-  void set_dirty(std::uint32_t key, bool dirty);
-  Held erase(std::uint32_t key);
+  template <class Rows, Known known = Known{}>
+  [[nodiscard]] bool contains(Place place) {
+    return locate<Rows, known>(place) != nullptr;
+  }
+  template <class Rows, Known known = Known{}>
+  bool set_dirty(Place place, bool dirty) {  // false if it is not there
+    RowTag* const tag = locate<Rows, known>(place);
+    if (tag != nullptr) *tag = place.tag | RowTag{dirty};
+    return tag != nullptr;
+  }
+  template <class Rows, Known known = Known{}>
+  Held erase(Place place) {
+    if constexpr (known.vectors != 0) return erase_from_row<Rows>(place, known.vectors);
+    if (form_ == Form::two_vectors) return erase_from_row<Rows>(place, 2);
+    if (form_ == Form::one_vector) return erase_from_row<Rows>(place, 1);
+    return Rows::template apart<&Sets::erase_otherwise<Rows>>(this, place);
+  }
 
   // Always inlined: GCC finds that a call to it has no effect, and drops it.
-  [[gnu::always_inline]] void prefetch(std::uint32_t key) {
-    __builtin_prefetch(row(place_of(key).set));
+  [[gnu::always_inline]] void prefetch(Place place) {
+    __builtin_prefetch(row(place.set, row_vectors_));
+    if (form_ == Form::in_place) __builtin_prefetch(&states_[place.set]);
   }
 
   [[nodiscard]] std::uint64_t capacity() const { return std::uint64_t{sets_} * ways_; }
 
  private:
-  struct Place {
-    std::uint32_t set;
-    RowTag tag;
-  };
-  // Monostate is LRU, whose order is that of the row or the list.
-  using Replacement = std::variant<std::monostate, TreePlru, LruOfPlru4, Qlru, RandomWay>;
-  struct Dispatch;
+  // Under LRU the order is that of a row or a list. Under the other policies a key stays in place.
+  enum class Form : std::uint8_t { one_vector, two_vectors, more_vectors, lists, in_place };
+  // How a key gives its set.
+  enum class Index : std::uint8_t { low_bits, hashed_bits, remainder };
+  using Replacement = std::variant<TreePlru, LruOfPlru4, Qlru, RandomWay>;
 
+  static Form form_of(const Shape& shape);
+  static Replacement replacement_for(const Shape& shape, std::uint64_t seed);
   static Held held(RowTag tag) {
     return tag == 0 ? Held::no : (tag & dirty_bit) != 0 ? Held::dirty : Held::clean;
   }
 
   // The real hashes are secret. This one, too, sends lines that are a whole cache apart to slices
   // that look random, and keeps their set within the slice.
-  [[nodiscard]] std::uint32_t slice_shift(std::uint32_t quotient) const {
+  static std::uint64_t hash_of(std::uint32_t quotient) {
     const std::uint64_t mixed = quotient * std::uint64_t{0x9E3779B97F4A7C15};
-    const std::uint64_t hash = (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9 >> 32;
-    return static_cast<std::uint32_t>(hash * slices_ >> 32) * slice_sets_;
+    return (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9;
+  }
+  [[nodiscard]] std::uint32_t slice_shift(std::uint32_t quotient) const {
+    if (slices_ == 1) return 0;
+    return static_cast<std::uint32_t>((hash_of(quotient) >> 32) * slices_ >> 32) * slice_sets_;
+  }
+  // The same, for a power of two of sets.
+  [[nodiscard]] std::uint32_t shift_by_bits(std::uint32_t quotient) const {
+    return static_cast<std::uint32_t>(hash_of(quotient) >> unused_hash_bits_) & slice_mask_;
   }
 
-  // Divides by multiplying (Lemire, Kaser and Kurz, 2019).
-  [[nodiscard]] Place place_of(std::uint32_t key) const {
-    if (is_simple_) return {key & (sets_ - 1), ((key >> set_bits_) + 1) * 2};
-    const auto quotient =
-        static_cast<std::uint32_t>(static_cast<__uint128_t>(reciprocal_) * key >> 64);
-    const std::uint32_t set = key - quotient * sets_ + (slices_ > 1 ? slice_shift(quotient) : 0);
-    return {set >= sets_ ? set - sets_ : set, (quotient + 1) * 2};
+  template <Known known = Known{}>
+  [[nodiscard]] Touch miss_that_evicts(std::uint32_t set, RowTag tag) const {
+    if (tag == 0) return {};
+    if (known.vectors != 0 || whole_keys_) [[likely]] return {false, held(tag), tag / 2 - 1};
+    const std::uint32_t unshifted = set - slice_shift(tag / 2 - 1);
+    return {false, held(tag), (tag / 2 - 1) * sets_ + std::min(unshifted, unshifted + sets_)};
   }
 
-  [[nodiscard]] Touch outcome(Place place, RowTag made_way) const {
-    if (same_key(made_way, place.tag)) return {true};
-    const std::uint32_t quotient = made_way / 2 - 1;
-    const std::uint32_t shift = slices_ > 1 ? slice_shift(quotient) : 0;
-    return {false, held(made_way),
-            quotient * sets_ + place.set - shift + (place.set < shift ? sets_ : 0)};
+  RowTag* row(std::uint32_t set, std::size_t vectors) {
+    return rows_.data() + set * vectors * tags_per_vector;
+  }
+  template <Known known>
+  RowTag* row(std::uint32_t set) {
+    return row(set, known.vectors != 0 ? known.vectors : row_vectors_);
   }
 
-  RowTag* row(std::uint32_t set) { return rows_.data() + set * vectors_ * tags_per_vector; }
-  RowTag* locate(Place place);
-  template <class Rows, class Rules>
-  Touch touch_in_place(std::uint32_t key, bool dirties);
+  template <class Rows, Known known = Known{}>
+  WayMask matches(const RowTag* tags, RowTag tag) const {
+    if constexpr (known.vectors != 0) return Rows::matches(tags, known.vectors, tag);
+    if (row_vectors_ == 1) return Rows::matches(tags, 1, tag);
+    if (row_vectors_ == 2) return Rows::matches(tags, 2, tag);
+    return Rows::matches(tags, row_vectors_, tag);
+  }
 
+  template <class Rows, Known known = Known{}>
+  RowTag* locate(Place place) {
+    if (known.vectors == 0 && form_ == Form::lists) [[unlikely]] return lists_.locate(place.key);
+    RowTag* const tags = row<known>(place.set);
+    const WayMask found = matches<Rows, known>(tags, place.tag);
+    if (found == 0) return nullptr;
+    return &tags[std::countr_zero(found)];
+  }
+
+  template <class Rows, Known known>
+  Touch touch_row(Place place, bool dirties, std::size_t vectors) {
+    RowTag* const tags = row(place.set, vectors);
+    if (const WayMask found = Rows::matches(tags, vectors, place.tag); found != 0) {
+      Rows::promote(tags, vectors, std::countr_zero(found), RowTag{dirties});
+      return {true};
+    }
+    const RowTag oldest = tags[last_way_];
+    Rows::shift_in(tags, vectors, last_way_, place.tag | RowTag{dirties});
+    return miss_that_evicts<known>(place.set, oldest);
+  }
+
+  template <class Rows>
+  Touch touch_otherwise(Place place, bool dirties) {
+    if (form_ == Form::more_vectors) return touch_row<Rows, Known{}>(place, dirties, row_vectors_);
+    const RowTag tag = place.tag | RowTag{dirties};
+    if (form_ == Form::lists) {
+      const RowTag made_way = lists_.touch(place.set, place.key, tag);
+      return made_way == tag ? Touch{true} : miss_that_evicts(place.set, made_way);
+    }
+    RowTag* const tags = row(place.set, row_vectors_);
+    SetState& state = states_[place.set];
+    if (const WayMask found = matches<Rows>(tags, tag); found != 0) {
+      const unsigned way = std::countr_zero(found);
+      if (dirties) tags[way] = tag;
+      std::visit([&](auto& rules) { rules.hit(state, way); }, replacement_);
+      return {true};
+    }
+    const WayMask empty = matches<Rows>(tags, 0) & all_ways(ways_);
+    const unsigned way =
+        std::visit([&](auto& rules) { return rules.fill(state, empty); }, replacement_);
+    return miss_that_evicts(place.set, std::exchange(tags[way], tag));
+  }
+
+  template <class Rows>
+  Held erase_from_row(Place place, std::size_t vectors) {
+    RowTag* const tags = row(place.set, vectors);
+    const WayMask found = Rows::matches(tags, vectors, place.tag);
+    if (found == 0) return Held::no;
+    const std::size_t way = std::countr_zero(found);
+    const Held was = (tags[way] & dirty_bit) != 0 ? Held::dirty : Held::clean;
+    Rows::shift_out(tags, vectors, way);
+    return was;
+  }
+
+  template <class Rows>
+  Held erase_otherwise(Place place) {
+    if (form_ == Form::more_vectors) return erase_from_row<Rows>(place, row_vectors_);
+    if (form_ == Form::lists) return held(lists_.remove(place.set, place.key));
+    RowTag* const tag = locate<Rows>(place);
+    return tag == nullptr ? Held::no : held(std::exchange(*tag, 0));
+  }
+
+  Form form_;
+  Index index_;
+  bool whole_keys_;
   std::uint32_t sets_, ways_, slices_, slice_sets_;
-  std::size_t vectors_;  // in a row; 0 if the sets are lists
-  bool is_simple_;       // a power of two of sets, in one slice
-  unsigned set_bits_;
+  std::uint32_t set_bits_, set_mask_, unused_hash_bits_, slice_mask_;
+  std::size_t row_vectors_, last_way_;
   std::uint64_t reciprocal_;
-  std::vector<RowTag, boost::alignment::aligned_allocator<RowTag, 64>> rows_;
+  LargeVector<RowTag> rows_;
   RecencyLists lists_;
   Replacement replacement_;
-  std::vector<SetState> states_;
-  Touch (*touch_)(Sets&, std::uint32_t, bool) = nullptr;
-  std::uint64_t (*matches_)(const RowTag*, std::size_t, RowTag) = nullptr;
+  LargeVector<SetState> states_;
 };
 
 }  // namespace heapline::sim

@@ -64,7 +64,7 @@ class Inquiry {
     const Address address = access.kind == AccessKind::fetch
                                 ? space_.code.writable + (access.address - space_.code.executable)
                                 : access.address;
-    return (address - space_.origin).count() & (space_.view_span.count() - 1);
+    return space_.offset_in_memory(address).count();
   }
 
   AddressSpace space_;

@@ -43,7 +43,7 @@ void LineUseCounter::end(Stay& stay) {
 }
 
 void LineUseCounter::finish() {
-  for (LineMap<Stay>& stays : stays_) stays.for_each([&](Stay& stay) { end(stay); });
+  for (LineMap<Stay>& stays : stays_) stays.for_each([&](Line, Stay& stay) { end(stay); });
 }
 
 std::optional<LineUse> LineUseCounter::use(Account account, double operations) const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/explain/explanation.hpp"
-#include "sim/explain/line_map.hpp"
+#include "sim/caches/line_map.hpp"
 #include "workload/ir/access_log.hpp"
 
 namespace heapline::sim {

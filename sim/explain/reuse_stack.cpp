@@ -82,7 +82,7 @@ void ReuseStack::close_gaps() {
   const std::uint32_t kept = taken_;
   // An erased line keeps its place in the order, though its slot may have been released.
   const auto renumber = [&](Slot& slot) { slot = std::max(kept - taken_after(slot), 1U) - 1; };
-  places_.for_each([&](Place& place) { renumber(place.slot); });
+  places_.for_each([&](Line, Place& place) { renumber(place.slot); });
   std::ranges::for_each(holes_, renumber);
 
   constexpr std::size_t most_words = ~Slot{0} / word_bits;

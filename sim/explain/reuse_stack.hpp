@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/explain/line_map.hpp"
+#include "sim/caches/line_map.hpp"
 
 namespace heapline::sim {
 

@@ -15,17 +15,21 @@ class CorePrefetchers {
   explicit CorePrefetchers(const Prefetchers& traits)
       : traits_(traits), stride_(traits), adjacent_line_(traits), stream_(traits) {}
 
-  void see_at_l1(const Access& access, std::uint64_t offset, bool missed, Wishes& wishes) {
+  // Those of the L1 that go by addresses alone.
+  void see_address(const Access& access, std::uint64_t offset, Wishes& wishes) {
     const bool loads = access.kind == AccessKind::load;
-    // The runtime's instructions are unknown, so its sites stand in for them.
-    const auto instruction = static_cast<std::uint8_t>(
-        access.instruction == Access::by_runtime ? ~(2 * access.site.number() + (loads ? 1 : 0))
-                                                 : access.instruction);
     if (traits_.next_line && loads) next_line_.see_load(offset, wishes);
-    if (traits_.stride > 0 && (loads || traits_.stride_sees_stores)) {
-      stride_.see(instruction, offset, wishes);
-    }
-    if (traits_.region) region_.see(instruction, offset, missed, wishes);
+    if (traits_.stride > 0 && (traits_.stride_sees_stores || loads))
+      stride_.see(instruction_of(access), offset, wishes);
+  }
+
+  template <class Rows>
+  void see_l1_hit(std::uint64_t offset) {
+    if (traits_.region) region_.note_use<Rows>(line_at(offset));
+  }
+  template <class Rows>
+  void see_l1_miss(const Access& access, std::uint64_t offset, Wishes& wishes) {
+    if (traits_.region) region_.see_miss<Rows>(instruction_of(access), offset, wishes);
   }
 
   // Of what the L1 asks for, its own prefetches included.
@@ -40,6 +44,13 @@ class CorePrefetchers {
   }
 
  private:
+  // The runtime's instructions are unknown, so its sites stand in for them.
+  static std::uint8_t instruction_of(const Access& access) {
+    const int of_site = ~(2 * access.site.number() + (access.kind == AccessKind::load ? 1 : 0));
+    return static_cast<std::uint8_t>(access.instruction == Access::by_runtime ? of_site
+                                                                              : access.instruction);
+  }
+
   Prefetchers traits_;
   NextLinePrefetcher next_line_;
   StridePrefetcher stride_;

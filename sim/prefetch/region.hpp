@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "sim/caches/rows.hpp"
 #include "sim/prefetch/wishes.hpp"
 
 namespace heapline::sim {
@@ -12,47 +13,54 @@ namespace heapline::sim {
 // object straddles two lines.
 class RegionPrefetcher {
  public:
-  void see(std::uint8_t instruction, std::uint64_t offset, bool missed, Wishes& wishes) {
+  // Whether the line lies in a region that is being watched. The first such takes note.
+  template <class Rows>
+  bool note_use(LineNumber line) {
+    const Lanes places = static_cast<std::uint32_t>(line) - firsts_;
+    const unsigned found = Rows::bits_of(places < spans);
+    used_ |= ones << (places & shifts) & (region_bits == (found & -found));
+    return found != 0;
+  }
+
+  template <class Rows>
+  void see_miss(std::uint8_t instruction, std::uint64_t offset, Wishes& wishes) {
     const LineNumber line = line_at(offset);
-    for (Region& region : open_) {
-      if (line - region.first >= span) continue;
-      region.used |= 1U << (line - region.first);
-      return;
-    }
-    if (!missed) return;
-    Region& oldest = open_[opened_++ % open_.size()];
-    learn(oldest);
-    oldest = {line - lines_before, quarters * instruction + offset / 16 % quarters, 0};
-    for (unsigned next = patterns_[oldest.pattern].high; next != 0; next &= next - 1) {
-      const LineNumber wanted = oldest.first + std::countr_zero(next);
+    if (note_use<Rows>(line)) return;
+    const std::size_t oldest = opened_++ % regions;
+    learn(patterns_[pattern_of_[oldest]], used_[oldest]);
+    // Whole vectors are written, since a load of one would wait long for a store to one lane.
+    const Lanes is_oldest = region_bits == 1U << oldest;
+    used_ &= ~is_oldest;
+    firsts_ = (firsts_ & ~is_oldest) | (static_cast<std::uint32_t>(line - lines_before) & is_oldest);
+    pattern_of_[oldest] = quarters * instruction + offset / 16 % quarters;
+    for (unsigned next = patterns_[pattern_of_[oldest]].high; next != 0; next &= next - 1) {
+      const LineNumber wanted = line - lines_before + std::countr_zero(next);
       if (page_of(wanted) == page_of(line)) wishes.push_back(wanted);
     }
   }
 
  private:
-  static constexpr LineNumber lines_before = 4;
-  static constexpr LineNumber span = lines_before + 1 + 6;
-  static constexpr std::size_t quarters = 4;
+  static constexpr unsigned lines_before = 4, span = lines_before + 1 + 6;
+  static constexpr std::size_t regions = 8, quarters = 4;
+  static constexpr Lanes region_bits{1, 2, 4, 8, 16, 32, 64, 128};
+  static constexpr Lanes ones = Lanes{} + 1, shifts = ones * 31, spans = ones * span;
 
-  // Both have a bit for each line of the span.
-  struct Region {
-    LineNumber first = LineNumber{1} << 63;
-    std::size_t pattern = 0;
-    unsigned used = 0;
-  };
-  // The two bits of a counter that stops at 0 and at 3.
+  // For each line of the span, the two bits of a counter that stops at 0 and at 3.
   struct Pattern {
-    unsigned low = 0, high = 0;
+    std::uint16_t low = 0;
+    std::uint32_t high = 0;
   };
 
-  void learn(const Region& region) {
-    const unsigned up = region.used & ~(1U << lines_before);
-    const auto [low, high] = patterns_[region.pattern];
-    patterns_[region.pattern] = {(up & (high | ~low)) | (high & ~low),
-                                 (up & (high | low)) | (high & low)};
+  static void learn(Pattern& pattern, unsigned used) {
+    const unsigned up = used & ~(1U << lines_before);
+    const unsigned low = pattern.low, high = pattern.high;
+    pattern = {static_cast<std::uint16_t>((up & (high | ~low)) | (high & ~low)),
+               (up & (high | low)) | (high & low)};
   }
 
-  std::array<Region, 8> open_{};
+  // Of each open region: the low bits of its first line, and a bit for each line that was used.
+  Lanes firsts_ = Lanes{} + (1U << 31), used_{};
+  std::array<std::size_t, regions> pattern_of_{};
   std::size_t opened_ = 0;
   std::array<Pattern, 256 * quarters> patterns_{};
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <utility>
 
 #include "sim/time/buffers.hpp"
@@ -43,6 +44,10 @@ class Pipeline {
         waiting_loads_(speeds_.waiting_loads) {
     std::ranges::copy(speeds_.cache_latency, latencies_.begin());
     latencies_[memory_level_] = speeds_.memory_latency * speeds_.ghz;
+  }
+
+  [[gnu::flatten, gnu::noinline]] void add_all(std::span<const Event> events) {
+    for (const Event& event : events) add(event);
   }
 
   void add(const Event& event) {
@@ -279,7 +284,7 @@ class Pipeline {
 
 Nanoseconds time_with(Costs costs, const Timeline& timeline, const Machine& machine) {
   Pipeline pipeline(machine, costs);
-  for (const Event& event : timeline.events) pipeline.add(event);
+  pipeline.add_all(timeline.events);
   return pipeline.elapsed() / machine.speeds.ghz / static_cast<double>(timeline.operations);
 }
 
@@ -289,12 +294,33 @@ Nanoseconds time_of(const Timeline& timeline, const Machine& machine) {
   return time_with(Costs::fences, timeline, machine);
 }
 
-MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine) {
-  const Nanoseconds all = time_of(timeline, machine);
-  const Nanoseconds unfenced = std::min(all, time_with(Costs::tlbs, timeline, machine));
-  const Nanoseconds untranslated = std::min(unfenced, time_with(Costs::caches, timeline, machine));
-  const Nanoseconds bare =
-      std::min(untranslated, time_with(Costs::instructions, timeline, machine));
+std::vector<Nanoseconds> times_by_stretch(const Timeline& timeline, const Machine& machine) {
+  Pipeline pipeline(machine, Costs::fences);
+  std::vector<Nanoseconds> times;
+  std::span<const Event> rest = timeline.events;
+  for (const Timeline::Stretch& stretch : timeline.stretches) {
+    pipeline.add_all(rest.first(stretch.events));
+    rest = rest.subspan(stretch.events);
+    times.push_back(pipeline.elapsed() / machine.speeds.ghz);
+  }
+  return times;
+}
+
+MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine, std::optional<Nanoseconds> total) {
+  const Nanoseconds all = total ? *total : time_of(timeline, machine);
+  // Leaving out a cost that no event has would change nothing.
+  const auto down_to = [&](Costs costs, Nanoseconds with_more, const auto& has_more) {
+    return std::ranges::any_of(timeline.events, has_more)
+               ? std::min(with_more, time_with(costs, timeline, machine))
+               : with_more;
+  };
+  const Nanoseconds unfenced =
+      down_to(Costs::tlbs, all, [](const Event& event) { return event.kind == Event::Kind::fence; });
+  const Nanoseconds untranslated = down_to(
+      Costs::caches, unfenced, [](const Event& event) { return event.outcome.tlbs_missed > 0; });
+  const Nanoseconds bare = down_to(Costs::instructions, untranslated, [](const Event& event) {
+    return event.outcome.caches_missed > 0;
+  });
   return {{Metric::ns, all},
           {Metric::instruction_ns, bare},
           {Metric::cache_ns, untranslated - bare},

@@ -11,8 +11,12 @@ namespace heapline::sim {
 // For each operation. The machine must give every speed.
 Nanoseconds time_of(const Timeline& timeline, const Machine& machine);
 
+// The time by the end of each stretch, in all.
+std::vector<Nanoseconds> times_by_stretch(const Timeline& timeline, const Machine& machine);
+
 // `ns` and its parts: the time if every access hit and fences were free, and what the caches, then
 // the TLBs, then the fences add to that.
-MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine);
+// `total` is what time_of() gives, if it is known.
+MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine, std::optional<Nanoseconds> total = {});
 
 }  // namespace heapline::sim

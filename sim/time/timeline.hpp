@@ -1,11 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
 
 #include "sim/outcome.hpp"
+#include "support/large_vector.hpp"
 #include "workload/ir/program.hpp"
 
 namespace heapline::sim {
@@ -31,14 +31,14 @@ struct Event {
 // Stretches of one thread's operations, end to end. It holds no speeds, so it can be timed again
 // under others.
 struct Timeline {
-  std::vector<Event> events;
-  Operations operations = 0;
+  struct Stretch {
+    std::size_t events;
+    Operations operations;
+  };
 
-  // For each operation.
-  [[nodiscard]] double mispredicts() const {
-    return static_cast<double>(std::ranges::count(events, Event::Kind::mispredict, &Event::kind)) /
-           static_cast<double>(operations);
-  }
+  LargeVector<Event> events;
+  Operations operations = 0;
+  std::vector<Stretch> stretches{};
 };
 
 }  // namespace heapline::sim

@@ -10,7 +10,6 @@ namespace {
 using ir::Opcode;
 
 constexpr double steps_in_a_stretch = 4096;
-constexpr double steps_in_all = 64 * steps_in_a_stretch;
 constexpr std::size_t accesses_soon = 32;
 // The runtime is C++, whose instructions are not known. These stand in for them.
 constexpr std::uint8_t slots_of_a_call = 32;
@@ -61,13 +60,14 @@ Event event_of(const Interpreter::TracedStep& step) {
 
 }  // namespace
 
-TimelineRecorder::TimelineRecorder(const Arena& arena, Operations operations, double steps_each)
+TimelineRecorder::TimelineRecorder(const Arena& arena, Operations operations, double steps_each,
+                                   double stretches)
     : origin_(arena.origin()),
       stretch_(static_cast<Operations>(std::ceil(steps_in_a_stretch / steps_each))),
       trace_{arena} {
-  const auto stretches = static_cast<Operations>(
-      std::max(2.0, steps_in_all / (steps_each * static_cast<double>(stretch_))));
-  spacing_ = std::max(stretch_, operations / stretches);
+  const double steps = stretches * steps_in_a_stretch;
+  spacing_ = std::max(stretch_, operations / static_cast<Operations>(std::max(1.0, steps / (steps_each * static_cast<double>(stretch_)))));
+  timeline_.events.reserve(static_cast<std::size_t>(std::min(steps, steps_each * static_cast<double>(operations))));
 }
 
 // Each stretch lies elsewhere in its share of the window, so as to keep no step with a phase.
@@ -81,6 +81,21 @@ TimelineRecorder::Turn TimelineRecorder::next_turn(Operations most) {
   const Turn turn{std::min(most, end - at), at >= start && at < start + stretch_};
   done_ += turn.operations;
   return turn;
+}
+
+void TimelineRecorder::thin_out() {
+  spacing_ *= 2;
+  const Timeline all = std::exchange(timeline_, {});
+  timeline_.events.reserve(all.events.size());
+  auto next = all.events.begin();
+  for (std::size_t number = 0; number < all.stretches.size(); ++number) {
+    const Timeline::Stretch& stretch = all.stretches[number];
+    const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(stretch.events));
+    if (number % 2 == 1) continue;
+    timeline_.events.insert(timeline_.events.end(), first, next);
+    timeline_.stretches.push_back(stretch);
+    timeline_.operations += stretch.operations;
+  }
 }
 
 void TimelineRecorder::begin(std::uint64_t log_position) {
@@ -124,7 +139,7 @@ void TimelineRecorder::add_access(std::size_t number, const Event& of_step) {
 // result.
 void TimelineRecorder::add_wrong_path(const std::vector<Interpreter::TracedStep>& path,
                                       std::size_t next_access) {
-  std::vector<Event>& events = timeline_.events;
+  LargeVector<Event>& events = timeline_.events;
   const auto soon = std::span(accesses_).subspan(
       next_access, std::min(accesses_soon, accesses_.size() - next_access));
   std::size_t worth_keeping = events.size();
@@ -181,7 +196,9 @@ void TimelineRecorder::add_step(std::size_t number) {
 }
 
 void TimelineRecorder::end(Operations operations) {
+  const std::size_t before = timeline_.events.size();
   for (std::size_t number = 0; number < trace_.steps.size(); ++number) add_step(number);
+  timeline_.stretches.push_back({timeline_.events.size() - before, operations});
   timeline_.operations += operations;
 }
 

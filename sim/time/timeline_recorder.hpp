@@ -18,7 +18,10 @@ class TimelineRecorder {
   };
 
   // The window has `operations` for each thread, of about `steps_each` instructions.
-  TimelineRecorder(const Arena& arena, Operations operations, double steps_each);
+  TimelineRecorder(const Arena& arena, Operations operations, double steps_each, double stretches);
+
+  // For a window that is to be twice as long: drops every other stretch.
+  void thin_out();
 
   // What to run next, of the `most` that may be.
   Turn next_turn(Operations most);

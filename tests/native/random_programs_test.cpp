@@ -213,7 +213,9 @@ TEST(RandomPrograms, DoTheSameInterpretedAndAsMachineCode) {
     KeptLog recorded_log(1 + seed % 16);
     sim::Interpreter::Counts counts;
     const Outcome recorded = outcome_of([&](Context& context) {
-      counts = sim::RecordingCode(program, memory, recorded_log).run(context, operations);
+      sim::RecordingCode code(program, memory, recorded_log);
+      code.run(0, context, operations);
+      counts = code.take_counts();
     });
     ASSERT_TRUE(interpreted == recorded) << "seed " << seed;
     if (interpreted.fault.empty()) {
@@ -250,7 +252,7 @@ TEST(RecordingCode, StopsBeforeAnAccessThatStrays) {
   std::uint64_t word = 0;
   context[Register::heap_base] = Address::of(&word).value();
   sim::RecordingCode code(program, {Address{8}, Address{16}}, log);
-  EXPECT_THROW(code.run(context, 1), Fault);
+  EXPECT_THROW(code.run(0, context, 1), Fault);
   EXPECT_EQ(word, 0);
 }
 

@@ -218,7 +218,8 @@ class RandomRuns {
                        absences(),
                        by_metric([&] { return std::vector{figure(), figure()}; }),
                        count(),
-                       maybe([&] { return RunLengths{count(), count()}; })};
+                       maybe([&] { return RunLengths{count(), count(), count()}; }),
+ count(), count(), by_metric([&] { return std::vector{figure(), figure()}; })};
     };
     const auto executed = [&] {
       return Executed{

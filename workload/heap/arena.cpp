@@ -66,7 +66,7 @@ void Arena::map_view(Address at, int flags, int file) const {
   }
   // Only advice: huge_page_share() tells what came of it.
   madvise(at.as<void>(), shape_.size.count(),
-          shape_.pages == Pages::huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+          shape_.backed_by.value_or(shape_.pages) == Pages::huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
 Address Arena::reserve(Bytes size) {
@@ -111,6 +111,10 @@ void Arena::commit(Address from, Bytes size) {
     // One write fault; a load and then a store would take two.
     __atomic_fetch_or((from + offset).as<volatile std::uint8_t>(), 0, __ATOMIC_RELAXED);
   }
+}
+
+void Arena::discard() const {
+  madvise(start_.as<void>(), shape_.size.count(), has_views() ? MADV_REMOVE : MADV_DONTNEED);
 }
 
 double Arena::huge_page_share() const {

@@ -34,6 +34,7 @@ class Arena {
     // Map it three times, at addresses that differ in one bit each, as single-generation ZGC does.
     bool coloured_views = false;
     std::optional<Bytes> offset{};  // about where it starts, within `offset_span`
+    std::optional<Pages> backed_by{};  // if not by `pages`, which only a model then sees
   };
 
   explicit Arena(const Shape& shape);
@@ -68,6 +69,9 @@ class Arena {
   Address carve(Bytes size);
   // Writes every page. Pages that were only read all map the kernel's zero page, and never miss.
   static void commit(Address from, Bytes size);
+
+  // Gives its memory back. It can only be destroyed after that.
+  void discard() const;
 
   // Takes twice `size`. It can be run only after allow_execution(), which the simulator never
   // needs.

@@ -28,6 +28,7 @@ Heap::Heap(const HeapPlan& plan, const Types& types)
 }
 
 void Heap::commit(Address view_start) const {
+  if (plan_.is_sparse()) return;
   Arena::commit(view_start, plan_.allocates() ? eden_.end - whole_.start : plan_.needs.initial);
   if (plan_.copies()) Arena::commit(view_start + plan_.old, plan_.needs.initial);
 }
@@ -59,6 +60,23 @@ Address Heap::create(const Type& type, std::uint32_t length) {
   const Address object = objects_.object_in(block);
   objects_.write_header(builder_, object, type, length);
   return object;
+}
+
+Address Heap::create_unreached(const Type& type, std::uint32_t length) {
+  if (!plan_.is_sparse()) return create(type, length);
+  const Bytes size = objects_.types().size_of(type, length);
+  const Address object = objects_.object_in(allocate_old(builder_, size));
+  if (unwritten_.empty() || unwritten_.back().end != object ||
+      unwritten_.back().first.type != &type || unwritten_.back().first.length != length)
+    unwritten_.push_back({{object, &type, length, size}, object});
+  unwritten_.back().end += size;
+  return object;
+}
+
+std::optional<Object> Heap::unwritten(Address object) const {
+  const auto run = std::ranges::upper_bound(unwritten_, object, {}, &Unwritten::end);
+  if (run == unwritten_.end() || object < run->first.address) return std::nullopt;
+  return Object{object, run->first.type, run->first.length, run->first.size};
 }
 
 void Heap::link(Address slot, Address object) { objects_.store_reference(builder_, slot, object); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "workload/heap/arena.hpp"
@@ -57,6 +58,10 @@ class Heap {
   Address allocate_old(Port& port, Bytes size);
   // A zeroed object in the old space, for a kernel that builds its data.
   Address create(const Type& type, std::uint32_t length = 0);
+  // The same for one that no operation reads or writes, though references may point to it.
+  Address create_unreached(const Type& type, std::uint32_t length = 0);
+  // What its header would say, if it is such an object and was left unwritten.
+  [[nodiscard]] std::optional<Object> unwritten(Address object) const;
   void link(Address slot, Address object);
 
   // A full collection refills the old space from its start: in place, or in the spare.
@@ -84,6 +89,12 @@ class Heap {
   Objects objects_;
   Address block_offsets_;  // for each card, how many words before it the block over it starts
   std::vector<GranuleContents> granules_;
+  // Like objects that follow one another.
+  struct Unwritten {
+    Object first;
+    Address end;
+  };
+  std::vector<Unwritten> unwritten_;
   Port builder_;
 };
 

@@ -15,6 +15,8 @@ constexpr Bytes largest_fitted_eden = 16_MiB;
 constexpr std::uint64_t fewest_live_granules = 128;
 constexpr std::uint64_t most_granules = 1U << 20;  // in an old space that fills up
 constexpr Bytes smallest_granule = 64_B;
+// Less is quicker to write, in huge pages.
+constexpr Bytes least_left_unwritten = 32_MiB;
 
 Bytes smallest_eden(const HeapSettings& settings, const HeapNeeds& needs) {
   if (needs.per_operation == 0_B) return 0_B;
@@ -61,19 +63,28 @@ HeapPlan::HeapPlan(const HeapSettings& asked, const HeapNeeds& needed)
   }
 }
 
+// A collector would read every header.
+bool HeapPlan::is_sparse() const {
+  return settings.backing == Backing::for_model && needs.unreached >= least_left_unwritten &&
+         !allocates() && settings.phase == Phase::idle &&
+         settings.placement == Placement::allocation;
+}
+
 Bytes HeapPlan::smallest_size() const { return needs.initial + smallest_eden(settings, needs) * 2; }
 
 Arena::Shape HeapPlan::arena() const {
   // Tables and bitmaps take under an eighth.
   const Bytes side = span() / 8 + forwarding_pool() + needs.side + 8_MiB + 1_MiB * settings.threads;
   // The code heap is mapped twice, and its own side structures are smaller than it.
+  const Pages for_model = is_sparse() ? Pages::small : Pages::huge;
   return {span() + side + needs.code_space * 3, region, settings.pages, settings.coloured_views,
-          settings.arena_offset};
+          settings.arena_offset,
+          settings.backing == Backing::for_model ? std::optional{for_model} : std::nullopt};
 }
 
 Bytes HeapPlan::memory() const {
   const Bytes objects =
-      (allocates() ? old : needs.initial) * (copies() ? 2 : 1) + eden + to_space * settings.threads;
+      (allocates() ? old : needs.initial) * (copies() ? 2 : 1) - (is_sparse() ? needs.unreached : 0_B) + eden + to_space * settings.threads;
   // A table has up to four entries for each object.
   const Bytes forwarding_tables = 32_B * (to_space / needs.smallest_object);
   const Bytes marking_snapshot = settings.phase == Phase::marking ? objects : 0_B;

@@ -19,6 +19,10 @@ enum class Placement : std::uint8_t { allocation, sliding, breadth_first, depth_
 // as it was, or one after another as the mutator reaches them.
 enum class CopyOrder : std::uint8_t { address, first_touch };
 
+// A model needs only the heap's contents. So it takes huge pages whatever `pages` says, and leaves
+// unwritten what no operation reaches.
+enum class Backing : std::uint8_t { for_hardware, for_model };
+
 struct HeapSettings {
   Pages pages = Pages::small;
   Phase phase = Phase::idle;
@@ -29,6 +33,7 @@ struct HeapSettings {
   bool coloured_views = false;
   CopyOrder copy_order = CopyOrder::address;
   std::optional<Bytes> arena_offset{};
+  Backing backing = Backing::for_hardware;
 };
 
 // What a kernel asks of the heap.
@@ -40,6 +45,7 @@ struct HeapNeeds {
   bool moves_everything = false;      // in each full collection, which sliding would not
   Bytes smallest_object = 8_B;        // bounds what forwarding tables take
   Bytes side{};                       // the most that it keeps outside the heap
+  Bytes unreached{};                  // of `initial`, what it makes with create_unreached()
 };
 
 // G1's rule.
@@ -63,6 +69,8 @@ struct HeapPlan {
   [[nodiscard]] bool copies() const {
     return needs.moves_everything || settings.placement >= Placement::breadth_first;
   }
+  // Whether unreached objects are left unwritten.
+  [[nodiscard]] bool is_sparse() const;
   // The least that `settings.size` may be.
   [[nodiscard]] Bytes smallest_size() const;
   [[nodiscard]] Bytes span() const { return old + spare + eden + to_space * settings.threads; }

@@ -18,20 +18,22 @@ class ReadCachePressure final : public Kernel {
 
   [[nodiscard]] HeapNeeds needs() const override {
     return {.initial = array_size_ * (1 + size_ + std::uint64_t{size_} * size_),
-            .smallest_object = array_size_};
+            .smallest_object = array_size_,
+            .unreached = high_bits_ ? 0_B : array_size_ * size_ * (size_ - 1)};
   }
 
   void build(Runtime& runtime) override {
     Heap& heap = runtime.heap;
-    const auto new_array_in = [&](Address parent, std::uint32_t index) {
-      const Address array = heap.create(array_, size_);
+    const auto new_array_in = [&](Address parent, std::uint32_t index, bool is_reached) {
+      const Address array = is_reached ? heap.create(array_, size_) : heap.create_unreached(array_, size_);
       heap.link(heap.objects().element_slot(parent, index), array);
       return array;
     };
     target_ = heap.create(array_, size_);
     for (std::uint32_t i = 0; i < size_; ++i) {
-      const Address plane = new_array_in(target_, i);
-      for (std::uint32_t j = 0; j < size_; ++j) new_array_in(plane, j);
+      const Address plane = new_array_in(target_, i, true);
+      for (std::uint32_t j = 0; j < size_; ++j) 
+        new_array_in(plane, j, high_bits_ || j == (i * multiplier + increment) % size_);
     }
   }
 
@@ -50,10 +52,12 @@ class ReadCachePressure final : public Kernel {
   }
 
  private:
+  static constexpr std::uint32_t multiplier = 1664525, increment = 1013904223;
+
   // The low n bits of this generator repeat every 2^n steps, so they give only `size` paths.
   [[nodiscard]] Value next_index(const Value& t) const {
-    t *= 1664525;
-    t += 1013904223;
+    t *= multiplier;
+    t += increment;
     return high_bits_ ? t.widened() >> (32 - std::countr_zero(size_)) : t & (size_ - 1);
   }
 

@@ -30,6 +30,11 @@ class TreeFragger final : public Kernel {
             .smallest_object = std::min(node_.shape.size, payload_size_)};
   }
 
+  // An allocation writes every word of its payload.
+  [[nodiscard]] std::uint64_t weight() const override {
+    return replaces_ ? 1 + payload_length_ / 256 : 1;
+  }
+
   [[nodiscard]] std::optional<std::uint64_t> rate() const override {
     return rate_ == 0 ? std::nullopt : std::optional{rate_};
   }

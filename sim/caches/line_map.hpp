@@ -29,7 +29,7 @@ class LineMap {
 
   void for_each(const auto& visit) {
     for (Entry& entry : entries_) {
-      if (entry.line != vacant) visit(entry.value);
+      if (entry.line != vacant) visit(entry.line, entry.value);
     }
   }
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "hwmodel/metric.hpp"
+
+namespace heapline::sim {
+
+// What chance does to a figure. A run's halves are cut into eighths, and each swing is half the
+// difference between one of the first half and its like in the second. So what comes round in every
+// cycle cancels, and the swings of two scenarios that ran the same operations can be subtracted.
+using Swings = std::map<Metric, std::vector<double>>;
+
+// A count so far, after so many operations.
+struct Milestone {
+  double operations = 0, count = 0;
+};
+
+// The first milestone is the start, and the second half starts after `half` operations.
+std::vector<double> swings_between(std::span<const Milestone> milestones, double half);
+
+// Half the width of the figure's 95% interval.
+double reach_of(std::span<const double> swings);
+
+// How near an automatic run is to come to an endless one.
+double precision_for(double figure);
+
+}  // namespace heapline::sim
