@@ -9,6 +9,7 @@
 #include "driver/workers.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "record/codec.hpp"
+#include "support/share_done.hpp"
 
 namespace heapline {
 namespace {
@@ -58,7 +59,12 @@ class StageRunner {
     // The large ones take longest, and would leave CPUs idle at the end.
     if (room.cpus > 1) std::ranges::stable_sort(jobs_, std::greater{}, &Job::memory);
     progress_.emplace(jobs_.size(), stage_.activity);
-    run_jobs(jobs_, room);
+    progress_->set_done(0);
+    // A worker that measures draws the line itself.
+    run_jobs(jobs_, room, [this](double done) {
+      progress_->set_done(done);
+      if (stage_.simulate) progress_->step("");
+    });
     return completion_;
   }
 
@@ -170,7 +176,7 @@ class StageRunner {
            .ended = [&,
                      index](const auto& death) { answer_for_the_silent({index}, death, send); }});
     }
-    run_jobs(jobs, {.cpus = forks});
+    run_jobs(jobs, {.cpus = forks}, [&](double done) { report_share_done(done / static_cast<double>(jobs.size())); });
   }
 
   void measure(const Family& family, const Job::Send& send) const {

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 #include "support/text.hpp"
@@ -10,6 +12,10 @@
 namespace heapline {
 
 constexpr const char* clear_line = "\r\033[K";
+
+static std::string duration_text(double seconds) {
+  return seconds < 120 ? fmt::format("{:.0f} s", seconds) : fmt::format("{:.0f} min", seconds / 60);
+}
 
 // Not fmt::print, which would throw if stderr were closed or full.
 void tell(std::string_view message) {
@@ -31,16 +37,23 @@ void Progress::begin(std::string_view scenario) {
   const auto now = std::chrono::steady_clock::now();
   if (on_terminal_ || now < next_logged_) return;
   next_logged_ = now + std::chrono::minutes(1);
-  tell(scenario_);
+  tell(fmt::format("{} ({})", scenario_, times()));
+}
+
+std::string Progress::times() const {
+  const double elapsed =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double done = done_.value_or(static_cast<double>(begun_) - 1);
+  if (done <= 0) return duration_text(elapsed);
+  const double left = elapsed * std::max(0.0, static_cast<double>(scenarios_) - done) / done;
+  return fmt::format("{}, about {} left", duration_text(elapsed), duration_text(std::ceil(left)));
 }
 
 void Progress::step(std::string_view detail) const {
   if (!on_terminal_) return;
-  const auto elapsed =
-      std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - start_);
   // With wrapping off, since a line that wraps can't be rewritten.
-  const std::string line = fmt::format("{}\033[?7l{}{}{} ({} s)\033[?7h", clear_line, scenario_,
-                                       detail.empty() ? "" : ": ", detail, elapsed.count());
+  const std::string line = fmt::format("{}\033[?7l{}{}{} ({})\033[?7h", clear_line, scenario_,
+                                       detail.empty() ? "" : ": ", detail, times());
   std::fputs(line.c_str(), stderr);
 }
 

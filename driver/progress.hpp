@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,10 +20,15 @@ class Progress {
   ~Progress();
 
   void begin(std::string_view scenario);
+  // For work that overlaps. Otherwise all are done but the last that began.
+  void set_done(double scenarios) { done_ = scenarios; }
   void step(std::string_view detail) const;
 
  private:
+  [[nodiscard]] std::string times() const;
+
   std::size_t scenarios_, begun_ = 0;
+  std::optional<double> done_;
   bool on_terminal_;
   std::string activity_, scenario_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

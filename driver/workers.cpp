@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -17,6 +18,7 @@
 #include <list>
 
 #include "support/descriptor.hpp"
+#include "support/share_done.hpp"
 #include "support/errors.hpp"
 
 namespace heapline {
@@ -92,6 +94,19 @@ std::optional<Death> death_of(int status) {
   return Death{fmt::format("crashed ({})", strsignal(number))};
 }
 
+// In memory that a fork leaves shared.
+struct Unmap {
+  void operator()(std::atomic<double>* share) const { munmap(share, sizeof *share); }
+};
+using SharedShare = std::unique_ptr<std::atomic<double>, Unmap>;
+
+// Null if it can't be had.
+SharedShare new_shared_share() {
+  void* const memory = mmap(nullptr, sizeof(std::atomic<double>), PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  return SharedShare(memory == MAP_FAILED ? nullptr : new (memory) std::atomic<double>(0));
+}
+
 class Pool {
  public:
   explicit Pool(Room room) : room_(room) {
@@ -110,6 +125,12 @@ class Pool {
 
   [[nodiscard]] bool idle() const { return workers_.empty(); }
 
+  [[nodiscard]] double jobs_done() const {
+    auto done = static_cast<double>(ended_);
+    for (const Worker& worker : workers_) done += worker.share ? worker.share->load() : 0;
+    return done;
+  }
+
   // False if it must wait for others to end.
   bool start(const Job& job) {
     if (!idle() && !has_room_for(job)) return false;
@@ -117,6 +138,7 @@ class Pool {
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return refused();
     Descriptor our_end(ends[0]);
     const Descriptor its_end(ends[1]);
+    SharedShare share = new_shared_share();
     job.starting();
     std::fflush(stdout);
     const pid_t parent = getpid();
@@ -124,10 +146,11 @@ class Pool {
     if (pid < 0) return refused();
     if (pid == 0) {
       our_end = {};
+      shown_share = share.get();
       for (Worker& other : workers_) other.pipe = {};
       be_worker(job, its_end, parent, requests_);
     }
-    workers_.push_back({&job, pid, std::move(our_end), {}});
+    workers_.push_back({&job, pid, std::move(our_end), {}, std::move(share)});
     return true;
   }
 
@@ -135,7 +158,7 @@ class Pool {
   void attend() {
     std::vector<pollfd> watched{{requests_.descriptor(), POLLIN, 0}};
     for (const Worker& worker : workers_) watched.push_back({worker.pipe.number(), POLLIN, 0});
-    TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), -1));
+    TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), 1000));
     auto worker = workers_.begin();
     for (std::size_t i = 1; i < watched.size(); ++i) {
       const auto current = worker++;
@@ -143,6 +166,7 @@ class Pool {
       const Job& job = *current->job;
       const int status = wait_for(*current);
       workers_.erase(current);
+      ++ended_;
       // Ctrl-C reaches the workers too, and that is no failure of theirs.
       requests_.throw_if_any();
       job.ended(death_of(status));
@@ -156,6 +180,7 @@ class Pool {
     pid_t pid;
     Descriptor pipe;
     std::string unread;
+    SharedShare share;
   };
 
   [[nodiscard]] bool has_room_for(const Job& job) const {
@@ -195,11 +220,12 @@ class Pool {
   Room room_;
   StopRequests requests_;
   std::list<Worker> workers_;
+  std::size_t ended_ = 0;
 };
 
 }  // namespace
 
-void run_jobs(const std::vector<Job>& jobs, Room room) {
+void run_jobs(const std::vector<Job>& jobs, Room room, const std::function<void(double)>& progress) {
   Pool pool(room);
   auto next = jobs.begin();
   auto end = jobs.end();
@@ -210,6 +236,7 @@ void run_jobs(const std::vector<Job>& jobs, Room room) {
       --end;
     } else {
       pool.attend();
+      progress(pool.jobs_done());
     }
   }
 }

@@ -45,7 +45,9 @@ struct Interrupted : std::exception {
 
 // Starts them in order, though the last goes ahead if it fits and the next doesn't. On SIGINT,
 // SIGTERM or SIGHUP it throws Interrupted. No worker outlives the call, or this process.
-// The process must have no other thread.
-void run_jobs(const std::vector<Job>& jobs, Room room = {});
+// The process must have no other thread. About once a second, `progress` is told how many jobs are
+// done, counting the shares that workers report.
+void run_jobs(const std::vector<Job>& jobs, Room room = {},
+              const std::function<void(double)>& progress = [](double) {});
 
 }  // namespace heapline

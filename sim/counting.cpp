@@ -2,95 +2,144 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <set>
+
+#include "support/interval.hpp"
 
 namespace heapline::sim {
 namespace {
 
-constexpr std::uint64_t most_counted_accesses = 32'000'000;
-// What the halves may differ by in the end: a state that wanders never holds quite still.
+constexpr std::uint64_t most_counted_accesses = 12'000'000;
+// What two stretches may differ by, beyond chance: a state that wanders never holds quite still.
 constexpr double wandering = 0.05;
+constexpr std::array miss_rates{Metric::l1d_misses,  Metric::l2_misses,  Metric::l3_misses,
+                                Metric::dtlb_misses, Metric::page_walks, Metric::l1i_misses,
+                                Metric::itlb_misses};
 
+// Runs a window in pieces, and keeps the generated code's counts after each.
 class Counter {
  public:
-  explicit Counter(Simulation& simulation) : simulation_(simulation) {}
+  Counter(Simulation& simulation, Operations lead_in) : simulation_(simulation), lead_in_(lead_in) {}
 
   void run(Operations each) {
-    const Operations pieces = std::min<Operations>(each, 8);
-    for (Operations piece = 0; piece < pieces; ++piece) {
-      const Simulation::Window& window =
-          simulation_.extend_window(each * (piece + 1) / pieces - each * piece / pieces);
-      MetricValues counts = total_counts(window.of(Account::mutator));
-      counts[Metric::instructions] = static_cast<double>(window.executed.instructions);
-      counts[Metric::fences] = static_cast<double>(window.executed.fences);
-      operations_ = static_cast<double>(window.operations);
-      accesses_ = window.accesses;
-      for (const auto& [metric, count] : counts)
-        milestones_.try_emplace(metric, 1).first->second.push_back({operations_, count});
+    std::set<Operations> ends;
+    for (Operations eighth = 1; eighth <= 8; ++eighth) {
+      ends.insert(each * eighth / 8);
+      if (each > lead_in_) ends.insert(each - lead_in_ * eighth / 8);
     }
+    ends.erase(0);
+    for (Operations done = 0; const Operations end : ends)
+      add(simulation_.extend_window(end - std::exchange(done, end)));
   }
 
-  void begin_second_half() { half_ = operations_; }
-  [[nodiscard]] bool can_double() const { return 2 * accesses_ <= most_counted_accesses; }
-
-  [[nodiscard]] Swings swings() const {
-    Swings swings;
-    for (const auto& [metric, own] : milestones_) swings[metric] = swings_between(own, half_);
-    return swings;
-  }
-
-  [[nodiscard]] bool is_precise() const {
-    return std::ranges::all_of(swings(), [&](const auto& entry) {
-      const double precision = precision_for(rate_of(entry.first));
-      return reach_of(entry.second) <= precision && drift_of(entry.second) <= precision;
-    });
-  }
-
-  [[nodiscard]] bool holds_still() const {
-    const Swings all = swings();
-    return std::ranges::all_of(
-        std::array{Metric::l1d_misses, Metric::l2_misses, Metric::l3_misses, Metric::dtlb_misses,
-                   Metric::page_walks, Metric::l1i_misses, Metric::itlb_misses},
-        [&](Metric metric) {
-          const double negligible = 0.001 * (rate_of(Metric::loads) + rate_of(Metric::stores));
-          return drift_of(all.at(metric)) <=
-                 std::max(precision_for(0), negligible + wandering * rate_of(metric));
-        });
-  }
-
- private:
+  [[nodiscard]] double operations() const { return operations_; }
+  [[nodiscard]] std::uint64_t accesses() const { return accesses_; }
   [[nodiscard]] double rate_of(Metric metric) const {
     return milestones_.at(metric).back().count / operations_;
   }
-  // From one half to the other.
-  static double drift_of(const std::vector<double>& swings) {
-    return std::abs(2 * std::reduce(swings.begin(), swings.end())) /
-           static_cast<double>(swings.size());
+
+  [[nodiscard]] Swings swings_of_halves(double half) const {
+    Swings swings;
+    for (const auto& [metric, own] : milestones_) swings[metric] = swings_within(own, half);
+    return swings;
+  }
+
+  // A round later, the same part of the cycle comes again.
+  [[nodiscard]] Swings swings_against(const Counter& lead_in) const {
+    Swings swings;
+    for (const auto& [metric, own] : milestones_) {
+      swings[metric] = swings_between({lead_in.milestones_.at(metric), 0, lead_in.operations_},
+                                      {own, operations_ - lead_in.operations_, operations_});
+    }
+    return swings;
+  }
+
+ private:
+  void add(const Simulation::Window& window) {
+    MetricValues counts = total_counts(window.of(Account::mutator));
+    counts[Metric::instructions] = static_cast<double>(window.executed.instructions);
+    counts[Metric::fences] = static_cast<double>(window.executed.fences);
+    operations_ = static_cast<double>(window.operations);
+    accesses_ = window.accesses;
+    for (const auto& [metric, count] : counts)
+      milestones_.try_emplace(metric, 1).first->second.push_back({operations_, count});
   }
 
   Simulation& simulation_;
+  Operations lead_in_;
   std::map<Metric, std::vector<Milestone>> milestones_;
-  double operations_ = 0, half_ = 0;  // over all threads
+  double operations_ = 0;  // over all threads
   std::uint64_t accesses_ = 0;
 };
 
+bool is_precise(const Swings& swings, const Counter& counter) {
+  return std::ranges::all_of(miss_rates, [&](Metric metric) {
+    return reach_of(swings.at(metric)) <= precision_for(counter.rate_of(metric));
+  });
+}
+
+// A drift is a difference that the eighths agree on.
+bool holds_still(const Swings& swings, const Counter& counter) {
+  const double accesses = counter.rate_of(Metric::loads) + counter.rate_of(Metric::stores);
+  return std::ranges::all_of(miss_rates, [&](Metric metric) {
+    const Interval swing = signed_interval_of(swings.at(metric), 0);
+    return 2 * std::max(swing.low, -swing.high) <=
+           0.001 * accesses + wandering * counter.rate_of(metric);
+  });
+}
+
+// From two stretches to a run of this many times their length.
+Swings scaled(Swings swings, double times) {
+  for (auto& [metric, values] : swings) {
+    for (double& value : values) value /= std::sqrt(times);
+  }
+  return swings;
+}
+
 }  // namespace
 
-Counted count_in_halves(Simulation& simulation, Rounds& rounds, Operations length, bool may_double,
-                        bool with_timeline) {
-  Counter counter(simulation);
-  const Rounds::Step step = std::bind_front(&Counter::run, &counter);
-  const Operations half = std::max<Operations>(1, length / 2);
-  simulation.open_window(2 * rounds.whole(half - std::min(half, rounds.length() / 2)), with_timeline);
-  Operations done = rounds.run_about(half, step);
-  counter.begin_second_half();
-  done += rounds.run_about(may_double ? done : length - std::min(length, done), step);
-  while (may_double && counter.can_double() && !counter.is_precise()) {
-    simulation.expect_twice_as_many();
-    counter.begin_second_half();
-    done += rounds.run_about(done, step);
+Operations lead_in_for(Operations run_length, Operations cycle) {
+  return std::max(run_length / 8, cycle / 32);
+}
+
+Counted count_in_rounds(Simulation& simulation, Rounds& rounds, const CountingPlan& plan) {
+  Counter lead_in(simulation, plan.lead_in), counter(simulation, plan.lead_in);
+  if (plan.lead_in > 0) {
+    simulation.open_window(plan.lead_in, false);
+    lead_in.run(plan.lead_in);
+    simulation.close_window();
   }
-  return {simulation.close_window(), done, counter.swings(), counter.holds_still()};
+  plan.begin();
+  const Rounds::Step step = std::bind_front(&Counter::run, &counter);
+  const bool one_round_may_do = plan.lead_in > 0 && 3 * rounds.length() > 2 * plan.length;
+  const Operations half = rounds.whole(plan.length / 2 - std::min(plan.length, rounds.length()) / 2);
+  simulation.open_window(one_round_may_do ? half : 2 * half, plan.with_timeline);
+  Operations done = rounds.run_about(half, step);
+
+  Swings swings;
+  bool is_still = false;
+  const auto run_as_long_again = [&](Operations more) {
+    const double first_half = counter.operations();
+    done += rounds.run_about(more, step);
+    swings = counter.swings_of_halves(first_half);
+    is_still = holds_still(swings, counter);
+  };
+  if (one_round_may_do) {
+    swings = counter.swings_against(lead_in);
+    is_still = holds_still(swings, counter);
+    swings = scaled(swings, counter.operations() / (2 * lead_in.operations()));
+  } else {
+    run_as_long_again(plan.may_double ? done : plan.length - std::min(plan.length, done));
+  }
+  // A drift is worth more work than a lack of precision.
+  const auto may_go_on = [&] {
+    return plan.may_double && 2 * counter.accesses() <= (is_still ? 1 : 8) * most_counted_accesses;
+  };
+  while (may_go_on() && !(is_still && is_precise(swings, counter))) {
+    simulation.expect_twice_as_many();
+    run_as_long_again(done);
+  }
+  return {simulation.close_window(), done, swings, is_still};
 }
 
 }  // namespace heapline::sim

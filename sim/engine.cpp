@@ -98,6 +98,9 @@ Engine::Engine(const Machine& machine, const AddressSpace& space, std::size_t co
       caches_(machine, require_room_for_engine(machine, space, cores), cores, space.code.size > 0_B, seed),
       replay_(best_replay(path)) {
   if (space.code.size > 0_B && machine.itlb) itlb_.emplace(shape_of(*machine.itlb), seed);
+  if (machine.l1i && machine.l1i->policy.kind == Policy::Kind::lru &&
+      (!machine.itlb || machine.itlb->policy.kind == Policy::Kind::lru))
+    same_fetch_mask_ = -std::min(machine.l1i->line.value, 4_KiB).count();
   const std::vector<Tlb> tlbs = tlbs_for(machine, space.page);
   const std::uint64_t highest_page = most_views * space.view_span.count() >> page_shift_;
   while (cores_.size() < cores) {
@@ -263,7 +266,7 @@ void Engine::serve_past_l1(std::size_t number, Touch touch) {
   Request request{static_cast<std::uint32_t>(number), Purpose::access, physical_[number]};
   const Access& access = accesses_[number];
   const std::size_t source = caches_.read_on<G, 0>(request, touch);
-  if (!caches_.hit_is_all<G>(true) && access.kind == AccessKind::store)
+  if (caches_.stores_invalidate() && access.kind == AccessKind::store)
     caches_.invalidate_copies<G>(request);
   Outcome& outcome = outcomes_[number];
   outcome.caches_missed = static_cast<std::uint8_t>(source);
@@ -287,21 +290,28 @@ void Engine::serve_past_l1(std::size_t number, Touch touch) {
 }
 
 template <class G>
-void Engine::serve_code(std::size_t number) {
-  const Access& access = accesses_[number];
-  if (access.kind == AccessKind::flush) {
+std::size_t Engine::serve_code(std::size_t number, std::size_t end) {
+  if (accesses_[number].kind == AccessKind::flush) {
     G::template apart<&Engine::catch_up<G>>(this);
-    return caches_.flush<G>(physical_[number]);
+    caches_.flush<G>(physical_[number]);
+    return number + 1;
   }
-  const Address written_at = space_.code.writable + (access.address - space_.code.executable);
-  Request request{static_cast<std::uint32_t>(number), Purpose::access,
-                  pages_.physical((written_at - space_.origin).count())};
-  const auto page = static_cast<std::uint32_t>(offset_of(access) >> page_shift_);
-  Outcome& outcome = outcomes_[number];
-  outcome.caches_missed = static_cast<std::uint8_t>(caches_.read_code<G>(request));
-  outcome.tlbs_missed = itlb_ && !itlb_->hits<G>(page) ? 1 : 0;
-  ++count_of(site_of(number), AccessKind::fetch, outcome.caches_missed, outcome.tlbs_missed);
-  if (caches_.must_catch_up()) G::template apart<&Engine::catch_up<G>>(this);
+  for (Address last_line; number < end && accesses_[number].kind == AccessKind::fetch; ++number) {
+    const Access& access = accesses_[number];
+    Outcome& outcome = outcomes_[number];
+    const Address line{access.address.value() & same_fetch_mask_};
+    if (std::exchange(last_line, line) != line || !line) {
+      const Address written_at = space_.code.writable + (access.address - space_.code.executable);
+      Request request{static_cast<std::uint32_t>(number), Purpose::access,
+                      pages_.physical((written_at - space_.origin).count())};
+      const auto page = static_cast<std::uint32_t>(offset_of(access) >> page_shift_);
+      outcome.caches_missed = static_cast<std::uint8_t>(caches_.read_code<G>(request));
+      outcome.tlbs_missed = itlb_ && !itlb_->hits<G>(page) ? 1 : 0;
+    }
+    ++count_of(site_of(number), AccessKind::fetch, outcome.caches_missed, outcome.tlbs_missed);
+    if (caches_.must_catch_up()) G::template apart<&Engine::catch_up<G>>(this);
+  }
+  return number;
 }
 
 // Reads that were taken to hit the L3 are counted again if they did not.
@@ -348,7 +358,7 @@ void Engine::serve_all(std::size_t first, std::size_t end) {
     const std::uint64_t line = physical[i] / 64 * 2 + (stores ? 1 : 0);
     if (access.kind > AccessKind::store) [[unlikely]] {
       newest = none;
-      G::template apart<&Engine::serve_code<G>>(this, i);
+      i = G::template apart<&Engine::serve_code<G>>(this, i, end) - 1;
       continue;
     }
     const bool has_errands = next_errand <= turn_after(i);
@@ -360,7 +370,7 @@ void Engine::serve_all(std::size_t first, std::size_t end) {
     if (next_errand == turn_before(i)) [[unlikely]]
       G::template apart<&Engine::run_errands<G>>(this, turn_before(i));
     const Touch touch = caches_.touch_l1<G>(physical[i], stores);
-    if (touch.hit && caches_.hit_is_all<G>(stores)) {
+    if (touch.hit && caches_.hit_is_all<G>(physical[i], stores)) {
       ++count_of(tally[access.site.number()], access.kind, 0, outcomes[i].tlbs_missed);
       prefetchers.see_l1_hit<G>(offset_of(access));
       if (!has_errands) [[likely]] continue;

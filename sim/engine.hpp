@@ -82,7 +82,7 @@ class Engine {
   template <class G>
   void catch_up();
   template <class G>
-  void serve_code(std::size_t number);
+  std::size_t serve_code(std::size_t number, std::size_t end);  // gives the next to serve
   template <class G>
   void run_errands(Turn turn);
   template <class G>
@@ -104,6 +104,8 @@ class Engine {
   Hierarchy caches_;
   std::vector<Core> cores_;
   std::optional<Sets> itlb_;
+  // Under LRU, a fetch from the same line as the last changes nothing. Else this is 0.
+  std::uint64_t same_fetch_mask_ = 0;
   void (Engine::*replay_)();
 
   // Of the batch at hand.

@@ -10,13 +10,13 @@ namespace heapline::sim {
 namespace {
 
 constexpr std::uint64_t first_draws = 4, all_draws = 16;
-constexpr std::size_t kept_per_l2_line = 8, most_kept = 1U << 19, sifted_at_a_time = 1024;
+constexpr std::size_t kept_per_l2_line = 6, most_kept = 1U << 19, sifted_at_a_time = 1024;
 constexpr std::uint64_t most_sifted_for_each_kept = 8;
 // In misses an operation. Less would not show in two decimals.
 constexpr double least_movement = 0.005;
 
-bool moves(const std::vector<double>& values) {
-  return std::ranges::max(values) - std::ranges::min(values) >= least_movement;
+bool moves(const std::vector<double>& values, double by_chance = 0) {
+  return std::ranges::max(values) - std::ranges::min(values) >= std::max(least_movement, by_chance);
 }
 
 }  // namespace
@@ -87,7 +87,10 @@ void FrameSurvey::conclude(Operations operations, std::uint64_t seed) {
     for (const Metric metric :
          {Metric::l1d_misses, Metric::l1d_load_misses, Metric::l2_misses, Metric::l2_load_misses})
       rates_[metric].push_back(rates.at(metric) * accesses);
-    if (draw + 1 == first_draws && !moves(rates_.at(Metric::l2_misses))) {
+    // Chance alone makes so few misses differ between draws.
+    const std::vector<double>& misses = rates_.at(Metric::l2_misses);
+    const double counted = static_cast<double>(sifted_) * 5 / 8 / accesses;
+    if (draw + 1 == first_draws && !moves(misses, 2 * std::sqrt(misses.front() / counted))) {
       rates_.clear();
       break;
     }

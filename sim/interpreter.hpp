@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/time/branch_predictor.hpp"
+#include "support/large_vector.hpp"
 #include "workload/heap/arena.hpp"
 #include "workload/heap/bitmap.hpp"
 #include "workload/ir/access_log.hpp"
@@ -47,7 +48,7 @@ class Interpreter {
   };
   struct Trace {
     const Arena& arena;  // which a wrong path may read
-    std::vector<TracedStep> steps{};
+    LargeVector<TracedStep> steps{};
     // What the CPU would have run after a mispredicted branch, by that branch's place in `steps`.
     std::map<std::size_t, std::vector<TracedStep>> wrong_paths{};
     BranchPredictor branches{};

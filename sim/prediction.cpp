@@ -87,8 +87,8 @@ void record_time(Prediction& prediction, Timeline&& recorded, const Machine& mac
   metrics.merge(time_and_its_parts(timeline, machine, times.back() / operations));
   add_time_by_draw(prediction, machine);
   if (prediction.swings.empty()) return;
-  prediction.swings[Metric::ns] = swings_between(elapsed, operations / 2);
-  prediction.swings[Metric::mispredicts] = swings_between(mispredicted, operations / 2);
+  prediction.swings[Metric::ns] = swings_within(elapsed, operations / 2);
+  prediction.swings[Metric::mispredicts] = swings_within(mispredicted, operations / 2);
 }
 
 void mark_absent(Absences& absent, std::initializer_list<Metric> metrics,
@@ -181,12 +181,16 @@ const Simulation::Window& warm_up_and_count(Prediction& prediction, Simulation& 
                                             Workload& workload, const Scenario& scenario,
                                             const Machine& machine, Observer* observer) {
   const bool timed = !prediction.absent.contains(Metric::ns);
-  const auto count_exactly = [&](Operations operations) -> const Simulation::Window& {
+  const auto begin = [&] {
     if (observer != nullptr) observer->begin_counting();
+  };
+  const auto count_exactly = [&](Operations operations) -> const Simulation::Window& {
+    begin();
     return simulation.run(prediction.operations = operations, timed);
   };
   if (scenario.warmup) {
     const Operations length = scenario.operations ? *scenario.operations : usual_run_length(workload);
+    simulation.plan(*scenario.warmup + length);
     simulation.warm_up_for(prediction.warmup = *scenario.warmup);
     return count_exactly(length);
   }
@@ -195,21 +199,24 @@ const Simulation::Window& warm_up_and_count(Prediction& prediction, Simulation& 
   const std::optional<RunLengths>& paired = scenario.paired_with;
   const WarmUp warm = warm_up(simulation, workload, machine, rounds, paired);
   prediction.skimmed = warm.skimmed;
-  prediction.warmup = warm.skimmed + warm.modelled;
+  const Operations lead_in = lead_in_for(warm.run_length, workload.cycle());
+  prediction.warmup = warm.skimmed + warm.modelled + lead_in;
   prediction.ageing_left_out = warm.ageing_left_out;
   if (scenario.operations) {
-    // Only two halves can show that it has come to rest, so they end the warm-up.
-    if (!paired) {
-      const Counted halves = count_in_halves(simulation, rounds, warm.run_length, true, false);
-      prediction.warmup += halves.operations;
-      prediction.steady = warm.has_filled && halves.holds_still;
+    // Only counting can show that it has come to rest, so an automatic count ends the warm-up.
+    if (paired) {
+      simulation.run(lead_in);
+    } else {
+      const Counted trial = count_in_rounds(simulation, rounds, {lead_in, warm.run_length, true, false});
+      prediction.warmup += trial.operations;
+      prediction.steady = warm.has_filled && trial.holds_still;
     }
     prediction.round = rounds.length();
+    simulation.plan(prediction.warmup + *scenario.operations);
     return count_exactly(*scenario.operations);
   }
-  if (observer != nullptr) observer->begin_counting();
-  const Counted counted = count_in_halves(
-      simulation, rounds, paired ? paired->operations : warm.run_length, !paired, timed);
+  const Counted counted = count_in_rounds(
+      simulation, rounds, {lead_in, paired ? paired->operations : warm.run_length, !paired, timed, begin});
   prediction.operations = counted.operations;
   prediction.round = rounds.length();
   prediction.steady = warm.has_filled && counted.holds_still;

@@ -18,14 +18,19 @@ class RecentLines {
   // It keeps the newest `most` lines. `watched` is the memory that holds the heap's objects.
   RecentLines(const AddressSpace& space, Bytes line, std::uint64_t most, AddressRange watched);
 
-  void add(std::span<const Access> accesses);
+  // Lines touched for the first time: all, and those that are watched.
+  struct FirstTouches {
+    std::uint64_t all = 0, watched = 0;
+  };
 
-  // Lines touched so far: all, and those that are watched.
-  [[nodiscard]] std::uint64_t touched() const { return touched_.size(); }
-  [[nodiscard]] std::uint64_t touched_watched() const { return touched_watched_; }
+  // Gives those of them that were not on a line touched just before, until the next call.
+  std::span<const Access> add(std::span<const Access> accesses, Account account);
+
+  [[nodiscard]] FirstTouches first_touches() const { return first_touches_; }
+  [[nodiscard]] FirstTouches mutators_first_touches() const { return mutators_first_touches_; }
   [[nodiscard]] bool has_touched(Address address) const { return touched_.contains(line_of(address)); }
 
-  // Oldest first. One that was ever stored to comes as a store.
+  // Oldest first. One that is dirty, unless a cache has written it back, comes as a store.
   std::span<const Access> last_accesses();
 
  private:
@@ -35,10 +40,11 @@ class RecentLines {
 
   AddressSpace space_;
   unsigned line_shift_;
-  std::uint64_t most_, first_watched_, watched_, touched_watched_ = 0;
+  std::uint64_t most_, first_watched_, watched_;
+  FirstTouches first_touches_, mutators_first_touches_;
   NumberSet touched_;
   // Lines touched just now, which need no further entry. Each is doubled, plus one after a store.
-  std::array<std::uint64_t, 512> just_touched_{};
+  std::array<std::uint64_t, 2048> just_touched_{};
   LargeVector<Access> log_;
   std::size_t logged_ = 0;
 };

@@ -16,18 +16,21 @@ Rounds::Rounds(Workload& workload) : workload_(workload), length_(workload.cycle
 }
 
 Operations Rounds::run_at_least(Operations operations, const Step& step) {
-  if (!ends_with_full_collection_) {
+  if (!spans_full_collection_) {
     step(whole(operations));
     return whole(operations);
   }
-  // In case less comes to survive than at first.
-  constexpr std::uint64_t most_cycles = 64;
   const Collector& collector = workload_.runtime().collector;
+  const std::uint64_t start = collector.young_since_full();
   Operations done = 0;
   do {
     const std::uint64_t full = collector.counts().full;
     std::uint64_t cycles = 0;
-    for (; collector.counts().full == full && cycles < most_cycles; ++cycles) step(workload_.cycle());
+    for (; cycles < most_cycles; ++cycles) {
+      const std::uint64_t since = collector.counts().full - full;
+      if (since > 1 || (since == 1 && collector.young_since_full() >= start)) break;
+      step(workload_.cycle());
+    }
     length_ = cycles * workload_.cycle();
     done += length_;
   } while (done < operations);

@@ -6,17 +6,23 @@
 
 namespace heapline::sim {
 
-// A round leaves the heap as it found it. It is one cycle, or else all from one full collection to
-// the next. Automatic runs are whole rounds. Lengths are for each thread.
+// A round leaves the heap as it found it. It is one cycle, or else as many as there are from one
+// full collection to the next. Automatic runs are whole rounds. Lengths are for each thread.
 class Rounds {
  public:
+  // In case less comes to survive than at first.
+  static constexpr std::uint64_t most_cycles = 64;
+
   using Step = std::function<void(Operations)>;
 
   // Throws Unavailable if a cycle is too long for that.
   explicit Rounds(Workload& workload);
 
-  void end_with_full_collections() { ends_with_full_collection_ = true; }
-  [[nodiscard]] bool ends_with_full_collection() const { return ends_with_full_collection_; }
+  // From now on; the last one took `length`.
+  void span_full_collections(Operations length) {
+    spans_full_collection_ = true;
+    length_ = length;
+  }
   // Of the last one.
   [[nodiscard]] Operations length() const { return length_; }
   [[nodiscard]] Operations whole(Operations at_least) const {
@@ -32,7 +38,7 @@ class Rounds {
  private:
   Workload& workload_;
   Operations length_;
-  bool ends_with_full_collection_ = false;
+  bool spans_full_collection_ = false;
 };
 
 }  // namespace heapline::sim

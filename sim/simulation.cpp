@@ -5,6 +5,7 @@
 #include "hwmodel/traits.hpp"
 #include "sim/prediction.hpp"
 #include "sim/time/pipeline.hpp"
+#include "support/share_done.hpp"
 
 namespace heapline::sim {
 namespace {
@@ -57,10 +58,12 @@ const FrameSurvey& Simulation::survey() {
 }
 
 void Simulation::consume(std::span<const Access> batch, Account account) {
-  if (account == Account::uncounted || is_over_ || batch.empty()) return;
-  if (account != Account::collector) footprint_.add(batch);
+  if (account == Account::uncounted || batch.empty()) return;
   if (to_survey_ > 0 && account == Account::mutator) survey_->add(batch);
-  if (skimming_ != nullptr) return skimming_->add(batch);
+  if (is_passing_) return;
+  if (skimming_ != nullptr) batch = skimming_->add(batch, account);
+  if (account != Account::collector) footprint_.add(batch);
+  if (skimming_ != nullptr) return;
 
   prefetches_.clear();
   engine_->replay(batch, window_->tallies[static_cast<std::size_t>(account)],
@@ -83,10 +86,17 @@ void Simulation::execute(Operations each) {
     each -= surveyed;
     survey();
   }
-  if (each == 0) return;
-  threads_(each);
-  done_ += each;
-  if (to_survey_ > 0) to_survey_ -= each;
+  // Several threads would meet at the end of each part, which changes their order.
+  constexpr Operations between_reports = 1U << 18;
+  while (each > 0) {
+    const Operations part =
+        workload_.runtime().threads.size() > 1 ? each : std::min(each, between_reports);
+    threads_(part);
+    each -= part;
+    done_ += part;
+    if (to_survey_ > 0) to_survey_ -= part;
+    if (planned_ > 0) report_share_done(static_cast<double>(done_) / static_cast<double>(planned_));
+  }
 }
 
 void Simulation::execute_and_record(Operations each) {
@@ -117,6 +127,15 @@ double Simulation::instructions_per_operation() const {
   if (done_ == 0) return usual * static_cast<double>(workload_.kernel().weight());
   return static_cast<double>(threads_.counts().instructions) /
          static_cast<double>(done_ * workload_.runtime().threads.size());
+}
+
+void Simulation::pass(Operations each) {
+  is_passing_ = true;
+  if (to_survey_ == 0) workload_.report_to(nullptr);
+  workload_.run(each, std::bind_front(&Simulation::execute, this));
+  flush();
+  workload_.report_to(this);
+  is_passing_ = false;
 }
 
 void Simulation::skim(Operations each, RecentLines& recent) {
@@ -207,7 +226,7 @@ void Simulation::warm_up_for(Operations each) {
 }
 
 Checksum Simulation::checksum() {
-  is_over_ = true;
+  is_passing_ = true;
   return workload_.checksum(std::ref(threads_));
 }
 

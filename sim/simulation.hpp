@@ -46,7 +46,12 @@ class Simulation final : private AccessLog {
   const FrameSurvey& survey();
   [[nodiscard]] std::uint64_t frame_draw() const { return draw_.value_or(0); }
 
-  // Runs without the model, and tells `recent` of the accesses.
+  // How many operations each thread will have run in the end, for the progress line.
+  void plan(Operations each) { planned_ = each; }
+
+  // Runs without the model.
+  void pass(Operations each);
+  // The same, but tells `recent` of the accesses.
   void skim(Operations each, RecentLines& recent);
   // Puts them through the model, outside any window.
   void preload(std::span<const Access> accesses);
@@ -104,7 +109,7 @@ class Simulation final : private AccessLog {
   std::optional<FrameSurvey> survey_;
   Operations to_survey_ = 0;
   RecentLines* skimming_ = nullptr;
-  bool is_over_ = false;
+  bool is_passing_ = false;
 
   std::unique_ptr<Window> window_ = std::make_unique<Window>();
   Totals before_window_;
@@ -112,7 +117,7 @@ class Simulation final : private AccessLog {
   bool is_recording_ = false, is_pacing_;
   std::vector<Prefetch> prefetches_;
   std::optional<Nanoseconds> operation_time_;
-  Operations done_ = 0;  // by each thread
+  Operations done_ = 0, planned_ = 0;  // by each thread
 };
 
 }  // namespace heapline::sim

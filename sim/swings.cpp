@@ -7,27 +7,37 @@
 #include "support/interval.hpp"
 
 namespace heapline::sim {
+namespace {
 
-std::vector<double> swings_between(std::span<const Milestone> milestones, double half) {
-  constexpr int parts = 8;
-  const auto count_at = [&](double operations) {
-    const auto after = std::ranges::lower_bound(milestones.subspan(1, milestones.size() - 2),
-                                                operations, {}, &Milestone::operations);
-    const Milestone& before = after[-1];
-    return std::lerp(before.count, after->count,
-                     (operations - before.operations) / (after->operations - before.operations));
-  };
-  const auto rate_in = [&](double start, double length, int part) {
-    const double each = length / parts;
-    return (count_at(start + each * (part + 1)) - count_at(start + each * part)) / each;
-  };
+constexpr int eighths = 8;
+
+double count_after(std::span<const Milestone> milestones, double operations) {
+  const auto after = std::ranges::lower_bound(milestones.subspan(1, milestones.size() - 2),
+                                              operations, {}, &Milestone::operations);
+  const Milestone& before = after[-1];
+  return std::lerp(before.count, after->count,
+                   (operations - before.operations) / (after->operations - before.operations));
+}
+
+double rate_in(const Stretch& stretch, int eighth) {
+  const double each = (stretch.end - stretch.start) / eighths;
+  return (count_after(stretch.milestones, stretch.start + each * (eighth + 1)) -
+          count_after(stretch.milestones, stretch.start + each * eighth)) /
+         each;
+}
+
+}  // namespace
+
+std::vector<double> swings_between(const Stretch& first, const Stretch& second) {
   std::vector<double> swings;
-  swings.reserve(parts);
-  for (int part = 0; part < parts; ++part) {
-    swings.push_back(
-        (rate_in(0, half, part) - rate_in(half, milestones.back().operations - half, part)) / 2);
-  }
+  swings.reserve(eighths);
+  for (int eighth = 0; eighth < eighths; ++eighth)
+    swings.push_back((rate_in(first, eighth) - rate_in(second, eighth)) / 2);
   return swings;
+}
+
+std::vector<double> swings_within(std::span<const Milestone> milestones, double half) {
+  return swings_between({milestones, 0, half}, {milestones, half, milestones.back().operations});
 }
 
 double reach_of(std::span<const double> swings) {

@@ -8,8 +8,8 @@
 
 namespace heapline::sim {
 
-// What chance does to a figure. A run's halves are cut into eighths, and each swing is half the
-// difference between one of the first half and its like in the second. So what comes round in every
+// What chance does to a figure. Two like stretches of a run are cut into eighths, and each swing is
+// half the difference between an eighth of one and of the other. So what comes round in every
 // cycle cancels, and the swings of two scenarios that ran the same operations can be subtracted.
 using Swings = std::map<Metric, std::vector<double>>;
 
@@ -18,8 +18,15 @@ struct Milestone {
   double operations = 0, count = 0;
 };
 
-// The first milestone is the start, and the second half starts after `half` operations.
-std::vector<double> swings_between(std::span<const Milestone> milestones, double half);
+// Some of the operations that milestones cover.
+struct Stretch {
+  std::span<const Milestone> milestones;
+  double start, end;
+};
+
+std::vector<double> swings_between(const Stretch& first, const Stretch& second);
+// Between the halves, of which the second starts after `half` operations.
+std::vector<double> swings_within(std::span<const Milestone> milestones, double half);
 
 // Half the width of the figure's 95% interval.
 double reach_of(std::span<const double> swings);

@@ -4,17 +4,23 @@
 #include <bit>
 #include <boost/math/special_functions/gamma.hpp>
 
+#include "sim/counting.hpp"
+
 namespace heapline::sim {
 namespace {
 
-// Over all threads. A count of so many varies by a fifth of the precision that is promised.
-constexpr Operations first_operations = 1U << 17;
-constexpr std::uint64_t most_first_accesses = 1U << 24;
+// Over all threads. A count of so many varies by about a quarter of the precision that is promised.
+constexpr Operations first_operations = 1U << 16;
+constexpr std::uint64_t most_first_accesses = 1U << 25;
+// After so many accesses, only the mutator's cold misses keep a run skimming, if they would show.
+constexpr std::uint64_t freely_skimmed_accesses = 12'000'000;
 constexpr std::uint64_t most_skimmed_accesses = 400'000'000, most_settling_accesses = 24'000'000;
-// In misses an operation.
-constexpr double negligible_cold_misses = 0.002, negligible_misses = 0.01;
+// In misses an operation, and an access.
+constexpr double negligible_cold_misses = 0.002, negligible_misses = 0.01, negligible_share = 0.0005;
+// In sizes of the last level: so many lines fill most of its sets, and so many more all of them.
+constexpr double nearly_filling = 1.25, filling = 1.6;
 // A heap has aged once so many times its first objects' bytes have been allocated.
-constexpr double turnovers = 2.5;
+constexpr std::uint64_t turnovers = 2;
 constexpr Bytes largest_aged_heap = 96_MiB;
 constexpr std::uint64_t most_cycles_in_a_round = 16;
 
@@ -46,32 +52,39 @@ class Skimmer {
         last_level_(last_level_of(machine)),
         line_(machine.l1d->line.value),
         threads_(workload.runtime().threads.size()),
-        objects_{heap().old().start,
-                 heap().old().start + std::max(heap().old().size(), workload.heap_bytes())},
-        enough_lines_(2 * lines_in_all(last_level_, threads_) * last_level_.line.value.count() / line_.count()),
-        recent_(address_space_of(workload), line_, enough_lines_, objects_) {}
+        capacity_(ratio(last_level_.size.value.count() * caches_for(last_level_, threads_), line_.count())),
+        objects_(objects_of(workload)),
+        recent_(address_space_of(workload), line_, static_cast<std::uint64_t>(filling * capacity_), objects_) {}
 
   WarmUp skim(const std::optional<RunLengths>& paired_with) {
-    const Operations length = done_.run_length = first_length();
-    const Operations wanted = std::max({length, done_.skimmed + simulation_.still_to_survey(), ageing()});
-    if (done_.skimmed < wanted / 2 || rounds_.ends_with_full_collection())
-      rounds_.run_at_least(wanted / 2 - std::min(wanted / 2, done_.skimmed), step_);
-    while (done_.skimmed < wanted || (!is_settled_ && !is_full())) {
-      if (simulation_.accesses() > most_skimmed_accesses) {
-        done_.has_filled = is_settled_ || is_full();
-        break;
-      }
-      watch(done_.skimmed < wanted ? wanted - done_.skimmed : done_.skimmed);
+    done_.run_length = first_length();
+    const std::optional<Operations> round = age();
+    const Operations wanted = std::max(done_.run_length, done_.skimmed + simulation_.still_to_survey());
+    if (done_.skimmed < wanted / 2) rounds_.run_at_least(wanted / 2 - done_.skimmed, step_);
+    if (done_.skimmed < wanted) watch(wanted - done_.skimmed);
+    for (Operations length = round ? 1 : done_.skimmed; !is_settled_ && !is_full(); length *= 2) {
+      done_.has_filled = simulation_.accesses() <= most_skimmed_accesses;
+      if (!done_.has_filled) break;
+      length = watch(length);
     }
-    if (paired_with && paired_with->skimmed > done_.skimmed + rounds_.length() / 2)
+    const Operations slack = round.value_or(rounds_.length()) / 2;
+    if (paired_with && paired_with->skimmed > done_.skimmed + slack)
       rounds_.run_about(paired_with->skimmed - done_.skimmed, step_);
+    if (round) rounds_.span_full_collections(*round);
     fill_caches();
     return done_;
   }
 
  private:
-  [[nodiscard]] const Heap& heap() const { return workload_.runtime().heap; }
-  [[nodiscard]] bool is_full() const { return recent_.touched() >= enough_lines_; }
+  static AddressRange objects_of(Workload& workload) {
+    const Heap& heap = workload.runtime().heap;
+    if (workload.plan().allocates()) return {heap.whole().start, heap.eden().end};
+    return {heap.old().start, heap.old().start + std::max(heap.old().size(), workload.heap_bytes())};
+  }
+
+  [[nodiscard]] bool is_full() const {
+    return static_cast<double>(recent_.first_touches().all) >= nearly_filling * capacity_;
+  }
 
   // A kernel need not own up to its weight, so a few operations show it.
   Operations first_length() {
@@ -84,41 +97,74 @@ class Skimmer {
     return std::clamp<Operations>(std::bit_floor(affordable), 2, usual);
   }
 
-  // How many operations that takes. What the first cycle promoted shows how long a round will be.
-  Operations ageing() {
-    const HeapNeeds& needs = workload_.plan().needs;
-    if (!workload_.plan().allocates()) return 0;
-    const auto operations = static_cast<Operations>(
-        turnovers * ratio(needs.initial.count(), needs.per_operation.count() * threads_));
-    if (needs.initial > largest_aged_heap) {
-      done_.ageing_left_out = operations;
-      return 0;
+  // Replaces most objects, and then lets a full collection close their gaps. Gives a round's length
+  // if those come often enough to be part of it, as what the first cycle promoted shows.
+  std::optional<Operations> age() {
+    const HeapPlan& plan = workload_.plan();
+    if (!plan.allocates()) return std::nullopt;
+    const Operations ageing = plan.needs.initial * turnovers / (plan.needs.per_operation * threads_);
+    if (plan.needs.initial > largest_aged_heap) {
+      done_.ageing_left_out = ageing;
+      return std::nullopt;
     }
-    const CollectionCounts& collections = workload_.runtime().collector.counts();
-    const Bytes promoted = heap().old().size() - std::min(heap().old().size(), objects_.size());
-    if (heap().old_room() * collections.young <= promoted * most_cycles_in_a_round)
-      rounds_.end_with_full_collections();
-    return operations;
+    const Heap& heap = workload_.runtime().heap;
+    const Collector& collector = workload_.runtime().collector;
+    const Bytes promoted = heap.old().size() - std::min(heap.old().size(), workload_.heap_bytes());
+    const bool has_rounds =
+        heap.old_room() * collector.counts().young <= promoted * most_cycles_in_a_round;
+    for (const Operations cycle = workload_.cycle(); has_rounds || done_.skimmed + cycle < ageing;) {
+      const std::uint64_t cycles = collector.young_since_full() + 1;
+      const bool may_end = has_rounds && done_.skimmed + cycle + cycles * cycle / 2 >= ageing &&
+                           (heap.old_room() < plan.eden || cycles >= Rounds::most_cycles);
+      if (!may_end) {
+        simulation_.pass(cycle);
+        done_.skimmed += cycle;
+        continue;
+      }
+      step_(cycle);
+      if (collector.young_since_full() > 0 && cycles < Rounds::most_cycles) continue;
+      preloads_ = true;
+      is_settled_ = objects_.size() <= last_level_.size.value;
+      return cycles * cycle;
+    }
+    return std::nullopt;
   }
 
   // A line that is touched for the first time would be a miss that the steady state lacks. But the
   // heap's objects can be put into the caches beforehand, as far as they fit.
-  void watch(Operations at_least) {
-    const std::uint64_t all = recent_.touched(), objects = recent_.touched_watched();
-    const Operations operations = rounds_.run_at_least(at_least, step_) * threads_;
-    const double of_all = ratio(recent_.touched() - all, operations);
-    const double of_objects = ratio(recent_.touched_watched() - objects, operations);
-    preloads_ = of_all > negligible_cold_misses && objects_.size() / line_ <= enough_lines_;
+  Operations watch(Operations at_least) {
+    const auto of_all = recent_.first_touches(), of_mutator = recent_.mutators_first_touches();
+    const std::uint64_t accesses = simulation_.accesses();
+    const Operations each = rounds_.run_at_least(at_least, step_);
+    const Operations operations = each * threads_;
+    preloads_ = preloads_ || ratio(recent_.first_touches().watched - of_all.watched, operations) >
+                negligible_cold_misses / 2;
     const double spared = preloads_ ? 1 - share_left_out(last_level_, objects_.size()) : 0;
-    is_settled_ = of_all - spared * of_objects <= negligible_cold_misses;
+    const auto cold_misses = [&](RecentLines::FirstTouches now, RecentLines::FirstTouches before) {
+      return ratio(now.all - before.all, operations) -
+             spared * ratio(now.watched - before.watched, operations);
+    };
+    const double would_show = std::max(
+        negligible_misses, negligible_share * ratio(simulation_.accesses() - accesses, operations));
+    is_settled_ = cold_misses(recent_.first_touches(), of_all) <= negligible_cold_misses ||
+                  (2 * simulation_.accesses() > freely_skimmed_accesses &&
+                   cold_misses(recent_.mutators_first_touches(), of_mutator) <= would_show);
+    return each;
   }
 
+  // Untouched objects come first, as the oldest, from the heap's end: a scan would get there last.
   void fill_caches() {
+    double room = filling * capacity_ - static_cast<double>(recent_.first_touches().all);
     std::vector<Access> untouched;
     const Site site{"preload"};
-    for (Address at = objects_.start; preloads_ && at < objects_.end; at += line_) {
-      if (!recent_.has_touched(at)) untouched.push_back({at, site, AccessKind::load, 8, 0});
-      if (untouched.size() == 1024) simulation_.preload(std::exchange(untouched, {}));
+    for (Bytes offset = line_ * (objects_.size() / line_); preloads_ && room > 0 && offset > 0_B;) {
+      offset = offset - line_;
+      if (recent_.has_touched(objects_.start + offset)) continue;
+      untouched.push_back({objects_.start + offset, site, AccessKind::load, 8, 0});
+      room -= 1;
+      if (untouched.size() < 1024) continue;
+      simulation_.preload(untouched);
+      untouched.clear();
     }
     simulation_.preload(untouched);
     simulation_.preload(recent_.last_accesses());
@@ -130,8 +176,8 @@ class Skimmer {
   const Cache& last_level_;
   Bytes line_;
   std::size_t threads_;
+  double capacity_;  // in lines of the L1
   AddressRange objects_;
-  std::uint64_t enough_lines_;
   RecentLines recent_;
   WarmUp done_;
   bool is_settled_ = false, preloads_ = false;
@@ -142,7 +188,7 @@ class Skimmer {
 };
 
 // The order of last touches is all that LRU goes by, for one core. Another policy, or a cache of
-// one core among several, needs to take in its size again a few times; a lifetime has to pass.
+// one core among several, needs to take in its size again; a lifetime has to pass.
 class Settler {
  public:
   Settler(Simulation& simulation, const Machine& machine, std::size_t threads)
@@ -174,7 +220,7 @@ class Settler {
   [[nodiscard]] bool is_taking_in(const std::optional<Cache>& cache, Metric misses) const {
     if (!cache || !matters(misses)) return false;
     const std::uint64_t times = cache->policy.kind != Policy::Kind::lru ? 3
-                                : caches_for(*cache, threads_) > 1      ? 2
+                                : caches_for(*cache, threads_) > 1      ? 1
                                                                         : 0;
     return counts_.at(misses) < static_cast<double>(times * lines_in_all(*cache, threads_));
   }
@@ -205,17 +251,11 @@ WarmUp warm_up(Simulation& simulation, Workload& workload, const Machine& machin
     settler.run(each);
     done.modelled += each;
   };
-  // Counting may start within a cycle, but must start in the first one of a round.
-  settle(std::max<Operations>(1, std::min(done.run_length / 8, rounds.ends_with_full_collection() ? workload.cycle() / 2 : done.run_length)));
+  settle(std::max<Operations>(1, done.run_length / 16));
   const Operations paired = paired_with ? paired_with->warmup - paired_with->skimmed : 0;
-  const Operations slack = rounds.ends_with_full_collection() ? rounds.length() / 2 : 0;
-  while (paired_with ? done.modelled + slack < paired : !settler.is_done()) {
-    if (rounds.ends_with_full_collection()) {
-      rounds.run_at_least(1, settle);
-    } else {
-      settle(paired_with ? std::min(done.modelled, paired - done.modelled) : done.modelled);
-    }
-  }
+  const Operations lead_in = lead_in_for(done.run_length, workload.cycle());
+  while (paired_with ? done.modelled + lead_in < paired : !settler.is_done())
+    settle(paired_with ? std::min(done.modelled, paired - lead_in - done.modelled) : done.modelled);
   return done;
 }
 

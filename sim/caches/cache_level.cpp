@@ -36,6 +36,7 @@ CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std:
   for (std::size_t core = 0; core < cores; ++core) {
     if (core % sharers == 0) {
       caches_.push_back({Sets(shape_of(cache), seed + core, memory / cache.line.value), core, std::min(core + sharers, cores)});
+      if (sharers < cores) caches_.back().stale_by_hash.resize(std::bit_ceil(4 * caches_.back().sets.capacity()));
       if (cache.lifetime > 0) caches_.back().guests.emplace(cache);
     }
     cache_numbers_.push_back(static_cast<std::uint32_t>(core / sharers));
@@ -47,7 +48,7 @@ CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std:
 
 Bytes CacheLevel::memory_for(const Cache& cache, std::size_t cores) {
   return (shape_of(cache).memory() + OtherGuests::memory_for(cache)) * caches_for(cache, cores) +
-         Bytes{sizeof(std::uint16_t)} * holder_counts(cache, cores);
+         Bytes{sizeof(std::uint16_t)} * 2 * holder_counts(cache, cores);
 }
 
 std::uint64_t CacheLevel::parts_touched(const Access& access, std::uint64_t physical) const {
@@ -60,8 +61,13 @@ std::uint64_t CacheLevel::parts_touched(const Access& access, std::uint64_t phys
 
 void CacheLevel::forget_evicted(Instance& cache) {
   std::exchange(cache.stale, {}).for_each([&](Line line, std::uint64_t written) {
-    if (written != 0 && cache.sets.contains<PortableRows>(cache.sets.place_of(static_cast<std::uint32_t>(line))))
+    const auto key = static_cast<std::uint32_t>(line);
+    if (written == 0) return;
+    if (cache.sets.contains<PortableRows>(cache.sets.place_of(key))) {
       cache.stale[line] = written;
+    } else {
+      --cache.stale_like(key);
+    }
   });
 }
 

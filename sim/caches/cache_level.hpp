@@ -26,6 +26,11 @@ class CacheLevel {
     std::size_t first_core, end_core;
     std::optional<OtherGuests> guests{};
     LineMap<std::uint64_t> stale{};  // the 64ths of the line that were written, if any
+    std::vector<std::uint16_t> stale_by_hash{};  // how many lines there are stale
+
+    std::uint16_t& stale_like(std::uint32_t line) {
+      return stale_by_hash[(line ^ line >> 12) & (stale_by_hash.size() - 1)];
+    }
   };
 
   CacheLevel() = default;
@@ -92,12 +97,18 @@ class CacheLevel {
     return holders > 1 || (holders == 1 && !holds<G, level>(*own_, physical));
   }
 
+  template <class G>
+  bool may_be_stale(std::uint64_t physical) {
+    return needs_coherence<G>() && own_->stale_like(line_of<G>(physical)) != 0;
+  }
+
   // Whether the line was stale for the core, which now has it afresh.
   template <class G>
   Sharing refresh(const Access& access, std::uint64_t physical) {
-    if (!needs_coherence<G>()) return Sharing::none;
+    if (!may_be_stale<G>(physical)) return Sharing::none;
     std::uint64_t* const written = own_->stale.find(Line{line_of<G>(physical)});
     if (written == nullptr || *written == 0) return Sharing::none;
+    --own_->stale_like(line_of<G>(physical));
     return (std::exchange(*written, 0) & parts_touched(access, physical)) != 0
                ? Sharing::true_sharing
                : Sharing::false_sharing;
@@ -110,7 +121,9 @@ class CacheLevel {
     for (Instance& cache : caches_) {
       // The writer now owes the write-back.
       if (&cache == own_ || !cache.sets.set_dirty<G, G::at(level)>(place, false)) continue;
-      cache.stale[Line{place.key}] |= parts_touched(store, physical);
+      std::uint64_t& written = cache.stale[Line{place.key}];
+      if (written == 0) ++cache.stale_like(place.key);
+      written |= parts_touched(store, physical);
       if (cache.stale.size() > 2 * cache.sets.capacity()) forget_evicted(cache);
     }
   }

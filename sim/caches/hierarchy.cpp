@@ -16,8 +16,7 @@ Hierarchy::Hierarchy(const Machine& machine, Bytes memory, std::size_t cores, bo
   }
   if (with_code && machine.l1i) l1i_ = level_of(*machine.l1i);
   using Any = Given<PortableRows>;
-  hit_is_all_ = {!levels_[0].needs_coherence<Any>(),
-                 !l1i_ && std::ranges::none_of(levels_, &CacheLevel::needs_coherence<Any>)};
+  stores_invalidate_ = l1i_ || std::ranges::any_of(levels_, &CacheLevel::needs_coherence<Any>);
   has_guests_ = depth_ == most_levels && levels_.back().own().guests;
   const auto has_usual_lines = [](const CacheLevel& level) { return level.line_shift<Any>() == 6; };
   is_lone_core_ = cores == 1 && depth_ > 1 && std::ranges::all_of(std::span(levels_).first(depth_), has_usual_lines) && (!l1i_ || has_usual_lines(*l1i_));

@@ -77,9 +77,10 @@ class Hierarchy {
     return levels_[0].touch<G, 0>(levels_[0].place_of<G, 0>(physical), stores);
   }
   template <class G>
-  [[nodiscard]] bool hit_is_all(bool stores) const {
-    return hit_is_all_[stores ? 1 : 0];
+  [[nodiscard]] bool hit_is_all(std::uint64_t physical, bool stores) {
+    return !(stores_invalidate_ && stores) && !levels_[0].may_be_stale<G>(physical);
   }
+  [[nodiscard]] bool stores_invalidate() const { return stores_invalidate_; }
 
   // The next four give the level that had the line.
   template <class G, std::size_t level>
@@ -307,7 +308,7 @@ class Hierarchy {
   std::array<CacheLevel, most_levels> levels_;
   std::size_t depth_ = 0, vectors_near_ = 0, vectors_far_ = 0;
   std::optional<CacheLevel> l1i_;
-  std::array<bool, 2> hit_is_all_{};  // for a load, and a store
+  bool stores_invalidate_ = false;
   bool is_lone_core_ = false, has_guests_ = false, l3_lags_ = false;
   Nanoseconds pace_ = 1, now_ = 0;
   std::span<const Access> batch_;

@@ -2,7 +2,8 @@
 
 #include <cstdint>
 #include <utility>
-#include <vector>
+
+#include "support/large_vector.hpp"
 
 namespace heapline::sim {
 
@@ -16,7 +17,7 @@ class LineMap {
  public:
   // The reference lasts until the next line is added.
   Value& operator[](Line line) {
-    if (2 * size_ >= entries_.size()) grow();
+    if (2 * size_ >> bits_ != 0) grow();
     Entry& entry = entry_for(line);
     if (std::exchange(entry.line, line) == vacant) ++size_;
     return entry.value;
@@ -26,6 +27,8 @@ class LineMap {
     Entry& entry = entry_for(line);
     return entry.line == vacant ? nullptr : &entry.value;
   }
+
+  [[gnu::always_inline]] void prefetch(Line line) const { __builtin_prefetch(&entries_[home_of(line)]); }
 
   void for_each(const auto& visit) {
     for (Entry& entry : entries_) {
@@ -43,23 +46,27 @@ class LineMap {
     Value value{};
   };
 
+  [[nodiscard]] std::size_t home_of(Line line) const {
+    return static_cast<std::uint64_t>(line) * 0x9E3779B97F4A7C15 >> (64 - bits_);
+  }
+
   Entry& entry_for(Line line) {
-    std::size_t at = static_cast<std::uint64_t>(line) * 0x9E3779B97F4A7C15 >> (64 - bits_);
+    std::size_t at = home_of(line);
     while (entries_[at].line != line && entries_[at].line != vacant) {
-      at = (at + 1) & (entries_.size() - 1);
+      at = (at + 1) & ~(~std::size_t{0} << bits_);
     }
     return entries_[at];
   }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     ++bits_;
-    for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
+    for (const Entry& entry : std::exchange(entries_, LargeVector<Entry>(2 * entries_.size()))) {
       if (entry.line != vacant) entry_for(entry.line) = entry;
     }
   }
 
   unsigned bits_ = 6;
-  std::vector<Entry> entries_ = std::vector<Entry>(std::size_t{1} << bits_);
+  LargeVector<Entry> entries_ = LargeVector<Entry>(std::size_t{1} << bits_);
   std::size_t size_ = 0;
 };
 

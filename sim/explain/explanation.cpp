@@ -22,6 +22,24 @@ class Inquiry {
         neighbours_(machine.l1d.value().line.value),
         instructions_(workload.program()) {}
 
+  // With no account it only warms up.
+  void add_all(std::span<const Access> accesses, std::span<const Outcome> outcomes,
+               std::optional<Account> account) {
+    constexpr std::size_t ahead = 8;
+    for (std::size_t i = 0; i < accesses.size(); ++i) {
+      if (i + ahead < accesses.size() && (!account || outcomes[i + ahead].caches_missed > 0)) {
+        const Access& soon = accesses[i + ahead];
+        classes_.expect(soon, offset_of(soon));
+        line_use_.expect(offset_of(soon), classes_.l1d().cache_of(soon.thread));
+      }
+      if (account) {
+        count(accesses[i], outcomes[i], *account);
+      } else {
+        warm_up(accesses[i], outcomes[i]);
+      }
+    }
+  }
+
   void warm_up(const Access& access, const Outcome& outcome) {
     classes_.add(access, offset_of(access), outcome, std::nullopt);
   }
@@ -85,10 +103,11 @@ class Explainer final : public Observer {
 
   void observe(std::span<const Access> accesses, std::span<const Outcome> outcomes,
                Account account) override {
-    for (std::size_t i = 0; i < accesses.size(); ++i) {
-      if (stage_ == Stage::warming) inquiry_->warm_up(accesses[i], outcomes[i]);
-      if (stage_ == Stage::counting) inquiry_->count(accesses[i], outcomes[i], account);
-    }
+    if (stage_ == Stage::over) return;
+    const auto counted = stage_ == Stage::counting ? std::optional{account} : std::nullopt;
+    with_fastest_rows([&]<class Rows>() {
+      Rows::template apart<&Inquiry::add_all>(inquiry_.get(), accesses, outcomes, counted);
+    });
   }
 
   void begin_counting() override { stage_ = Stage::counting; }

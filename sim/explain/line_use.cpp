@@ -39,7 +39,7 @@ void LineUseCounter::end(Stay& stay) {
   Totals& totals = totals_[static_cast<std::size_t>(stay.account)];
   ++totals.by_site[stay.site.number()].lines;
   totals.by_site[stay.site.number()].parts += parts;
-  ++totals.by_eighths[(part_ * (8 * parts) - 1_B) / line_];
+  ++totals.by_eighths[(part_ * (8 * parts) - 1_B).count() >> std::countr_zero(line_.count())];
 }
 
 void LineUseCounter::finish() {

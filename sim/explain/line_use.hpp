@@ -20,6 +20,9 @@ class LineUseCounter {
   // `offset` is from the start of memory.
   void add(const Access& access, std::uint64_t offset, std::size_t cache, Account account,
            bool missed);
+  [[gnu::always_inline]] void expect(std::uint64_t offset, std::size_t cache) {
+    stays_[cache].prefetch(line_of(offset));
+  }
   // For a line that came back without a miss.
   void evict(std::uint64_t offset, std::size_t cache);
   // Counts the lines that are still held.

@@ -25,6 +25,11 @@ class MissClassifier {
   bool add(const Access& access, std::uint64_t offset, const Outcome& outcome,
            std::optional<Account> account);
 
+  // Makes the host fetch what add() will need.
+  [[gnu::always_inline]] void expect(const Access& access, std::uint64_t offset) {
+    for (Level& level : data_) level.shadow.expect(access.thread, offset);
+  }
+
   [[nodiscard]] const ShadowLevel& l1d() const { return data_.front().shadow; }
   // Fills in the levels and the curves.
   void describe(Account account, double operations, Causes& causes) const;

@@ -1,6 +1,7 @@
 #include "sim/explain/miss_curve.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <numeric>
 
@@ -24,12 +25,26 @@ MissCurve::MissCurve(const Machine& machine, const MachineLevel<Cache>& first) {
     ways_.push_back(size / line);
   }
   first_hits_.resize(points_.size() + 1);
+  ways_.push_back(~std::uint64_t{0});
+  for (std::uint32_t distance = 0; distance < near; ++distance)
+    near_points_.push_back(static_cast<std::uint8_t>(first_point_past(distance, 0)));
+  for (unsigned width = 0; width <= 32; ++width)
+    points_by_width_.push_back(first_point_past(std::uint64_t{1} << width >> 1, 0));
+}
+
+std::size_t MissCurve::first_point_past(std::uint64_t distance, std::size_t from) const {
+  while (ways_[from] <= distance) ++from;
+  return from;
 }
 
 void MissCurve::add(const Reuse& reuse) {
-  ++first_hits_[reuse.state == Reuse::State::held
-                    ? std::ranges::upper_bound(ways_, reuse.distance) - ways_.begin()
-                    : ways_.size()];
+  if (reuse.state != Reuse::State::held) {
+    ++first_hits_.back();
+  } else if (reuse.distance < near) {
+    ++first_hits_[near_points_[reuse.distance]];
+  } else {
+    ++first_hits_[first_point_past(reuse.distance, points_by_width_[std::bit_width(reuse.distance)])];
+  }
 }
 
 std::vector<CurvePoint> MissCurve::points(double operations) const {

@@ -19,6 +19,13 @@ class MissCurve {
   [[nodiscard]] std::vector<CurvePoint> points(double operations) const;
 
  private:
+  static constexpr std::uint32_t near = 1024;
+
+  [[nodiscard]] std::size_t first_point_past(std::uint64_t distance, std::size_t from) const;
+
+  // That point for each short distance, and for the shortest of each bit width.
+  std::vector<std::uint8_t> near_points_;
+  std::vector<std::size_t> points_by_width_;
   std::vector<CurvePoint> points_;
   std::vector<std::uint64_t> ways_;        // of each point
   std::vector<std::uint64_t> first_hits_;  // accesses that hit from this point on; last: never

@@ -14,7 +14,7 @@ void NeighbourFinder::add(const Access& access) {
   if (before.site == access.site || high - low >= line_) return;
   Pairs& pairs = pairs_[{before.site, access.site}];
   ++pairs.accesses;
-  pairs.places.emplace(low, high);
+  pairs.places.emplace_back(low, high);
 }
 
 std::vector<Neighbours> NeighbourFinder::neighbours() const {
@@ -23,11 +23,14 @@ std::vector<Neighbours> NeighbourFinder::neighbours() const {
   };
   std::vector<Neighbours> found;
   for (const auto& [sites, pairs] : pairs_) {
-    const std::uint64_t split = std::ranges::count_if(pairs.places, is_split);
+    auto places = pairs.places;
+    std::ranges::sort(places);
+    places.erase(std::unique(places.begin(), places.end()), places.end());
+    const std::uint64_t split = std::ranges::count_if(places, is_split);
     for (const auto& [site, other] : {sites, std::pair{sites.second, sites.first}}) {
       if (2 * pairs.accesses <= accesses_[site.number()]) continue;
       found.push_back(
-          {std::string(site.name()), std::string(other.name()), pairs.places.size(), split});
+          {std::string(site.name()), std::string(other.name()), places.size(), split});
     }
   }
   // A site's closest companion comes first.

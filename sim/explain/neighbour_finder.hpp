@@ -3,7 +3,6 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <set>
 #include <utility>
 #include <vector>
 
@@ -26,7 +25,7 @@ class NeighbourFinder {
 
   struct Pairs {
     std::uint64_t accesses = 0;
-    std::set<std::pair<Address, Address>> places;
+    std::vector<std::pair<Address, Address>> places;
   };
 
   Bytes line_;

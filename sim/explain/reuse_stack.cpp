@@ -1,21 +1,23 @@
 #include "sim/explain/reuse_stack.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 
 namespace heapline::sim {
 namespace {
 
 constexpr std::uint32_t word_bits = 64;
-constexpr std::size_t fewest_words = 256;
+constexpr std::size_t fewest_words = 512, children = 8;
 constexpr std::size_t slots_per_line = 8;
 
 }  // namespace
 
-ReuseStack::ReuseStack() : words_(fewest_words), tree_(fewest_words + 1) {}
+ReuseStack::ReuseStack() { make_room(0); }
 
 Reuse ReuseStack::touch(Line line) {
-  if (next_ == words_.size() * word_bits) close_gaps();
+  if (next_ == end_) close_gaps();
   Place& place = places_[line];
   const Reuse reuse{place.state, place.state == Reuse::State::unseen ? 0 : taken_after(place.slot)};
   if (!holes_.empty() && (!place.has_slot() || holes_.front() > place.slot)) {
@@ -31,7 +33,7 @@ Reuse ReuseStack::touch(Line line) {
   } else if (place.has_slot()) {
     release(place.slot);
   }
-  place = {take(), Reuse::State::held};
+  place = {next_++, Reuse::State::held};
   return reuse;
 }
 
@@ -49,48 +51,52 @@ void ReuseStack::erase(Line line) {
 }
 
 std::uint32_t ReuseStack::taken_after(Slot slot) const {
-  const std::size_t word = slot / word_bits;
-  std::uint32_t after = std::popcount(words_[word] >> slot % word_bits >> 1);
-  if (word == next_ / word_bits) return after;
-  after += taken_;
-  for (std::size_t node = word + 1; node > 0; node &= node - 1) after -= tree_[node];
-  return after;
-}
-
-ReuseStack::Slot ReuseStack::take() {
-  const std::size_t word = next_ / word_bits;
-  words_[word] |= std::uint64_t{1} << next_ % word_bits;
-  ++taken_;
-  if ((next_ + 1) % word_bits == 0) count(word, std::popcount(words_[word]));
-  return next_++;
+  std::size_t child = slot / word_bits;
+  std::uint32_t freed = std::popcount(freed_[child] >> slot % word_bits >> 1);
+  for (const std::size_t start : level_starts_) {
+    freed += nodes_[start + child / children].freed_after[child % children];
+    child /= children;
+  }
+  return next_ - 1 - slot - freed;
 }
 
 void ReuseStack::release(Slot slot) {
-  const std::size_t word = slot / word_bits;
-  words_[word] &= ~(std::uint64_t{1} << slot % word_bits);
-  --taken_;
-  if (word != next_ / word_bits) count(word, -1);
-}
-
-void ReuseStack::count(std::size_t word, std::int32_t change) {
-  for (std::size_t node = word + 1; node < tree_.size(); node += node & -node) {
-    tree_[node] += change;
+  static constexpr auto ones_then_zeros = std::array<std::uint32_t, 2 * children>{1, 1, 1, 1, 1, 1, 1, 1};
+  std::size_t child = slot / word_bits;
+  freed_[child] |= std::uint64_t{1} << slot % word_bits;
+  for (const std::size_t start : level_starts_) {
+    Lanes earlier;
+    std::memcpy(&earlier, &ones_then_zeros[children - child % children], sizeof earlier);
+    child /= children;
+    nodes_[start + child].freed_after += earlier;
   }
 }
 
-void ReuseStack::close_gaps() {
-  const std::uint32_t kept = taken_;
+void ReuseStack::make_room(std::size_t slots) {
+  freed_.assign(std::clamp<std::size_t>(slots / word_bits, fewest_words, ~Slot{0} / word_bits), 0);
+  end_ = static_cast<Slot>(freed_.size() * word_bits);
+  level_starts_.clear();
+  std::size_t nodes = 0;
+  for (std::size_t below = freed_.size(); below > 1; nodes += below) {
+    level_starts_.push_back(nodes);
+    below = (below + children - 1) / children;
+  }
+  nodes_.assign(nodes, {});
+}
+
+[[gnu::noinline]] void ReuseStack::close_gaps() {
+  std::vector<Slot> taken_before(freed_.size() + 1);
+  for (std::size_t word = 0; word < freed_.size(); ++word)
+    taken_before[word + 1] = taken_before[word] + std::popcount(~freed_[word]);
   // An erased line keeps its place in the order, though its slot may have been released.
-  const auto renumber = [&](Slot& slot) { slot = std::max(kept - taken_after(slot), 1U) - 1; };
+  const auto renumber = [&](Slot& slot) {
+    const std::uint64_t up_to_it = ~freed_[slot / word_bits] << (word_bits - 1 - slot % word_bits);
+    slot = std::max(taken_before[slot / word_bits] + std::popcount(up_to_it), 1U) - 1;
+  };
   places_.for_each([&](Line, Place& place) { renumber(place.slot); });
   std::ranges::for_each(holes_, renumber);
-
-  constexpr std::size_t most_words = ~Slot{0} / word_bits;
-  words_.assign(std::clamp(places_.size() * slots_per_line / word_bits, fewest_words, most_words),
-                0);
-  tree_.assign(words_.size() + 1, 0);
-  next_ = taken_ = 0;
-  while (taken_ < kept) take();
+  next_ = taken_before.back();
+  make_room(places_.size() * slots_per_line);
 }
 
 }  // namespace heapline::sim

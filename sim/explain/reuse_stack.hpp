@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/caches/line_map.hpp"
+#include "sim/caches/rows.hpp"
 
 namespace heapline::sim {
 
@@ -25,17 +26,22 @@ struct Reuse {
 };
 
 // Mattson's stack: a fully associative LRU cache of every size at once. Each touch takes the next
-// slot in a row of bits and frees the line's last one, so a distance is a count of bits.
+// slot in a row and frees the line's last one, so a distance is a count of slots not yet freed.
 class ReuseStack {
  public:
   ReuseStack();
 
   Reuse touch(Line line);
+  [[gnu::always_inline]] void expect(Line line) { places_.prefetch(line); }
   void make_stale(Line line);
   void erase(Line line);
 
  private:
   using Slot = std::uint32_t;
+
+  struct Node {
+    Lanes freed_after{};
+  };
 
   struct Place {
     Slot slot = 0;
@@ -47,17 +53,18 @@ class ReuseStack {
   };
 
   [[nodiscard]] std::uint32_t taken_after(Slot slot) const;
-  Slot take();
   void release(Slot slot);
-  void count(std::size_t word, std::int32_t change);
+  void make_room(std::size_t slots);
   void close_gaps();
 
   LineMap<Place> places_;
   std::vector<Slot> holes_;  // a heap of the slots that erased lines left, newest on top
-  std::vector<std::uint64_t> words_;
-  std::vector<std::uint32_t> tree_;  // Fenwick's, over the words before the one being filled
-  Slot next_ = 0;
-  std::uint32_t taken_ = 0;
+  // A bit for each freed slot, and a tree over those words, leaves first. Each node has eight
+  // children, and holds for each how many slots were freed in the later ones.
+  std::vector<std::uint64_t> freed_;
+  LargeVector<Node> nodes_;
+  std::vector<std::size_t> level_starts_;
+  Slot next_ = 0, end_ = 0;
 };
 
 }  // namespace heapline::sim

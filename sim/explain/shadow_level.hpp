@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "hwmodel/machine.hpp"
+#include "sim/caches/cache_level.hpp"
 #include "sim/explain/reuse_stack.hpp"
 
 namespace heapline::sim {
@@ -15,18 +15,23 @@ class ShadowLevel {
   ShadowLevel(const Cache& cache, std::size_t cores)
       : line_shift_(std::countr_zero(cache.line.value.count())),
         ways_(cache.size.value / cache.line.value),
-        cores_per_cache_(cache.shared_by.value == 0 ? cores : cache.shared_by.value),
-        stacks_((cores + cores_per_cache_ - 1) / cores_per_cache_) {}
+        stacks_(caches_for(cache, cores)) {
+    for (std::size_t core = 0; core < cores; ++core) cache_numbers_.push_back(caches_for(cache, core + 1) - 1);
+  }
 
   [[nodiscard]] Line line_of(std::uint64_t offset) const {
     return static_cast<Line>(offset >> line_shift_);
   }
-  [[nodiscard]] std::size_t cache_of(std::size_t core) const { return core / cores_per_cache_; }
+  [[nodiscard]] std::size_t cache_of(std::size_t core) const { return cache_numbers_[core]; }
   [[nodiscard]] std::size_t caches() const { return stacks_.size(); }
   [[nodiscard]] std::uint64_t ways() const { return ways_; }
 
   Reuse touch(std::size_t core, std::uint64_t offset) {
     return stacks_[cache_of(core)].touch(line_of(offset));
+  }
+
+  [[gnu::always_inline]] void expect(std::size_t core, std::uint64_t offset) {
+    stacks_[cache_of(core)].expect(line_of(offset));
   }
 
   void make_stale_for_others(std::size_t core, std::uint64_t offset) {
@@ -42,7 +47,7 @@ class ShadowLevel {
  private:
   unsigned line_shift_;
   std::uint64_t ways_;
-  std::size_t cores_per_cache_;
+  std::vector<std::size_t> cache_numbers_;  // by core
   std::vector<ReuseStack> stacks_;
 };
 

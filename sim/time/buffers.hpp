@@ -63,13 +63,14 @@ class WaitingRoom {
   // When one that comes at `at`, and can leave at `until`, gets in.
   Cycles admit(Cycles at, Cycles until) {
     if (seats_ == 0 || until <= at) return at;
-    const auto now = static_cast<std::uint64_t>(at);
+    const auto now = static_cast<std::uint64_t>(static_cast<std::int64_t>(at));
     while (seated_ > 0 && (first_ <= now || seated_ == seats_)) {
       at = std::max(at, static_cast<Cycles>(first_));
       empty_first_cycle();
     }
-    const auto leaves =
-        static_cast<std::uint64_t>(std::llround(std::clamp(until, at, at + horizon - 2)));
+    // Rounded in half cycles, since std::llround is a call.
+    const std::uint64_t leaves =
+        (static_cast<std::int64_t>(2 * std::clamp(until, at, at + horizon - 2)) + 1) / 2;
     first_ = seated_++ == 0 ? leaves : std::min(first_, leaves);
     ++leaving_[leaves % horizon];
     any_leaving_[leaves % horizon / 64] |= std::uint64_t{1} << leaves % 64;

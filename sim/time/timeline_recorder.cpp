@@ -65,9 +65,15 @@ TimelineRecorder::TimelineRecorder(const Arena& arena, Operations operations, do
     : origin_(arena.origin()),
       stretch_(static_cast<Operations>(std::ceil(steps_in_a_stretch / steps_each))),
       trace_{arena} {
-  const double steps = stretches * steps_in_a_stretch;
-  spacing_ = std::max(stretch_, operations / static_cast<Operations>(std::max(1.0, steps / (steps_each * static_cast<double>(stretch_)))));
-  timeline_.events.reserve(static_cast<std::size_t>(std::min(steps, steps_each * static_cast<double>(operations))));
+  // Long operations get two stretches in any run, so that its length doesn't change how many of
+  // their branches are met for the first time.
+  const double steps = steps_each * static_cast<double>(stretch_);
+  const double fitting = stretches * steps_in_a_stretch / steps;
+  const auto count = static_cast<Operations>(fitting < 8 ? 2 : fitting);
+  spacing_ = std::max(stretch_, operations / count);
+  const auto expected = static_cast<std::size_t>(1.5 * steps);
+  trace_.steps.reserve(expected);
+  timeline_.events.reserve(expected * std::min(count, operations / stretch_ + 1));
 }
 
 // Each stretch lies elsewhere in its share of the window, so as to keep no step with a phase.

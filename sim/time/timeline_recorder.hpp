@@ -47,8 +47,8 @@ class TimelineRecorder {
   Operations done_ = 0;
   std::uint64_t first_position_ = 0;
   Interpreter::Trace trace_;
-  std::vector<Access> accesses_;
-  std::vector<Outcome> outcomes_;
+  LargeVector<Access> accesses_;
+  LargeVector<Outcome> outcomes_;
   std::vector<Prefetch> prefetches_;
   std::size_t next_prefetch_ = 0;
   Timeline timeline_;

@@ -24,6 +24,7 @@ void Collector::collect(Port& port, std::vector<Address> remembered) {
   std::ranges::sort(remembered);
   remembered.erase(std::unique(remembered.begin(), remembered.end()), remembered.end());
   ++counts_.young;
+  ++young_since_full_;
   move_survivors({heap_, threads_, port, {tlabs_.taken()}, std::move(remembered)});
 }
 
@@ -31,6 +32,7 @@ void Collector::collect_fully(Port& port) {
   const Collection collection{heap_, threads_, port, {heap_.old(), tlabs_.taken()}, {}};
   heap_.restart_old();
   ++counts_.full;
+  young_since_full_ = 0;
   move_survivors(collection);
 }
 

@@ -27,6 +27,7 @@ class Collector {
   void collect_fully(Port& port);
 
   [[nodiscard]] const CollectionCounts& counts() const { return counts_; }
+  [[nodiscard]] std::uint64_t young_since_full() const { return young_since_full_; }
 
  private:
   void move_survivors(const Collection& collection);
@@ -36,6 +37,7 @@ class Collector {
   Tlabs& tlabs_;
   std::optional<SlidingCompactor> compactor_;  // only if it can be needed: its tables are large
   CollectionCounts counts_;
+  std::uint64_t young_since_full_ = 0;
 };
 
 }  // namespace heapline

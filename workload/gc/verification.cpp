@@ -29,12 +29,13 @@ std::string slot_text(const Heap& heap, Address slot) {
 }  // namespace
 
 std::optional<std::string> find_unremembered(const Heap& heap, std::vector<Address> remembered) {
-  std::ranges::sort(remembered);
+  if (!std::ranges::is_sorted(remembered)) std::ranges::sort(remembered);
   Port unseen;
-  std::vector<Address> lost;
-  heap.find_young_references(unseen, heap.old(), lost);
-  const std::size_t all = lost.size();
-  std::erase_if(lost, [&](Address slot) { return std::ranges::binary_search(remembered, slot); });
+  std::vector<Address> young, lost;
+  heap.find_young_references(unseen, heap.old(), young);
+  if (!std::ranges::is_sorted(young)) std::ranges::sort(young);
+  const std::size_t all = young.size();
+  std::ranges::set_difference(young, remembered, std::back_inserter(lost));
   if (lost.empty()) return std::nullopt;
   return fmt::format(
       "{} points into eden and is not in its remembered set, which lacks {} of {} such slots; "

@@ -87,7 +87,7 @@ void Heap::restart_old() {
   granules_.clear();
 }
 
-void Heap::find_young_references(Port& port, AddressRange range,
+[[gnu::flatten]] void Heap::find_young_references(Port& port, AddressRange range,
                                  std::vector<Address>& slots) const {
   range.end = std::min(range.end, old_top_);
   if (range.start >= range.end) return;
