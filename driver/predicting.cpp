@@ -31,13 +31,13 @@ struct CommonLengths {
 };
 
 // An automatic length is whole rounds, and those of two barriers may differ. So it is enough that
-// no other number of rounds would come nearer.
-bool must_run_again(const Simulated& first, RunLengths common) {
-  const RunLengths own = lengths_of(first);
-  const Operations slack = first.round / 2;
-  return first.round > 0 &&
-         (own.skimmed + slack < common.skimmed || own.operations + slack < common.operations ||
-          modelled_part(own) + (own.skimmed == common.skimmed ? 0 : slack) < modelled_part(common));
+// one more would be too many. Where an operation is a collection cycle, all are alike.
+bool must_run_again(const ScenarioRecord& record, RunLengths common) {
+  const RunLengths own = lengths_of(record.simulated.value());
+  const Operations round = record.simulated->round;
+  if (round == 0 || record.is_cycle()) return false;
+  return own.skimmed + round <= common.skimmed || own.operations + round <= common.operations ||
+         (own.skimmed == common.skimmed && own.warmup < common.warmup);
 }
 
 void on_typical_frames(Workload& workload, Scenario scenario,
@@ -53,21 +53,51 @@ void on_typical_frames(Workload& workload, Scenario scenario,
   }
 }
 
-MetricValues predict_twin(Scenario twin, RunLengths lengths, const Machine& machine) {
-  twin.paired_with = lengths;
-  Workload workload(twin, Backing::for_model);
-  MetricValues metrics;
-  on_typical_frames(workload, twin, [&](Workload& built, const Scenario& scenario) {
-    metrics = sim::predict(built, scenario, machine).mutator.metrics;
-  });
-  return metrics;
-}
+// The asides' twins, each predicted once, though several scenarios may have the same.
+class Twins {
+ public:
+  void predict(const Run& run, const CommonLengths& common, std::size_t cpus) {
+    *this = {};
+    run_.machines = run.machines;
+    run_.provenance.baseline = common.baseline;
+    for (const ScenarioRecord& record : run.scenarios) {
+      if (!record.simulated || record.simulated->needed) continue;
+      for (const Aside& aside : record.asides) {
+        if (!places_.emplace(key_of(record, aside), run_.scenarios.size()).second) continue;
+        Scenario twin = twin_of(record.scenario, aside.kind, common.baseline).value();
+        twin.paired_with = common.of(record.scenario);
+        // With the share of the L3 that the scenario had.
+        run_.scenarios.push_back({.scenario = twin, .executed = record.executed});
+      }
+    }
+    complete(run_, {prediction_stage()}, cpus);
+  }
+
+  // Throws what kept it from being predicted.
+  [[nodiscard]] const MetricValues& of(const ScenarioRecord& record, const Aside& aside) const {
+    const ScenarioRecord& twin = run_.scenarios[places_.at(key_of(record, aside))];
+    if (!twin.failures.empty()) throw std::runtime_error("its twin's " + twin.failures.front());
+    if (!twin.skips.empty())
+      throw Unavailable("its twin's " + twin.skips.front(), "use a smaller heap");
+    return twin.parts[twin.main_part()].total.predicted;
+  }
+
+ private:
+  [[nodiscard]] std::string key_of(const ScenarioRecord& record, const Aside& aside) const {
+    const Baseline& baseline = run_.provenance.baseline;
+    return baseline.group_of(record.scenario) +
+           identity_of(twin_of(record.scenario, aside.kind, baseline).value());
+  }
+
+  Run run_;
+  std::map<std::string, std::size_t> places_;
+};
 
 void even_out(ScenarioRecord& record, Workload& workload, const Machine& machine,
-              const CommonLengths& common, const Predictor& predict) {
+              const CommonLengths& common, const Twins& twins, const Predictor& predict) {
   const Simulated first = record.simulated.value();
   const RunLengths lengths = common.of(record.scenario);
-  if (must_run_again(first, lengths)) {
+  if (must_run_again(record, lengths)) {
     Scenario scenario = record.scenario;
     scenario.paired_with = lengths;
     scenario.frame_draw = first.frame_draw;
@@ -78,13 +108,7 @@ void even_out(ScenarioRecord& record, Workload& workload, const Machine& machine
     record.simulated->steady = first.steady;
   }
   record.simulated->needed = lengths_of(first);
-  std::map<std::string, MetricValues> twins;
-  for (Aside& aside : record.asides) {
-    const Scenario twin = twin_of(record.scenario, aside.kind, common.baseline).value();
-    const auto [known, is_new] = twins.try_emplace(identity_of(twin));
-    if (is_new) known->second = predict_twin(twin, lengths, machine);
-    aside.twin = known->second;
-  }
+  for (Aside& aside : record.asides) aside.twin = twins.of(record, aside);
 }
 
 }  // namespace
@@ -115,7 +139,8 @@ Stage prediction_stage(const Predictor& predict) {
 
 Stage evening_stage(const std::vector<Scenario>& companions, const Predictor& predict) {
   const auto common = std::make_shared<CommonLengths>();
-  const auto prepare = [common, companions](const Run& run, std::size_t cpus) {
+  const auto twins = std::make_shared<Twins>();
+  const auto prepare = [common, twins, companions](const Run& run, std::size_t cpus) {
     // They are simulated here too, so that merged shards give exactly what one run would.
     Run elsewhere{run.machines};
     for (const Scenario& scenario : companions) {
@@ -126,19 +151,20 @@ Stage evening_stage(const std::vector<Scenario>& companions, const Predictor& pr
     for (const Run* each : {&run, &std::as_const(elsewhere)}) {
       for (const ScenarioRecord& record : each->scenarios) common->add(record);
     }
+    twins->predict(run, *common, cpus);
   };
   const auto is_due = [common](const ScenarioRecord& record) {
     return record.simulated && !record.simulated->needed &&
            (!record.asides.empty() ||
-            must_run_again(*record.simulated, common->of(record.scenario)));
+            must_run_again(record, common->of(record.scenario)));
   };
   return {
       .activity = "evening out",
       .is_due = is_due,
       .give_up = blame_on("sim"),
       .simulate =
-          [common, predict](ScenarioRecord& record, Workload& workload, const Machine& machine) {
-            even_out(record, workload, machine, *common, predict);
+          [common, twins, predict](ScenarioRecord& record, Workload& workload, const Machine& machine) {
+            even_out(record, workload, machine, *common, *twins, predict);
           },
       .spare_heaps = 1,
       .prepare = prepare};

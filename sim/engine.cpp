@@ -145,12 +145,14 @@ void Engine::look_up_all(std::size_t first, std::size_t end) {
   const bool prefetches = prefetches_by_address_;
   const Address origin = space_.origin;
   const unsigned page_shift = page_shift_;
+  constexpr std::uint64_t none = ~std::uint64_t{0};
+  std::uint64_t last_page = none;
   Wishes wishes;
   for (const Access* access = accesses + first; access != accesses + end; ++access) {
     if (access->kind > AccessKind::store) [[unlikely]] continue;
     const std::uint64_t offset = (access->address - origin).count();
     const auto page = static_cast<std::uint32_t>(offset >> page_shift);
-    if (has_one_list ? !dtlb->hits_in_one_list(page)
+    if (has_one_list ? std::exchange(last_page, page) != page && !dtlb->hits_in_one_list(page)
                      : (known.vectors != 0 || dtlb != nullptr) && !dtlb->hits<G, known>(page))
       lookups_.push_back({turn_before(access - accesses), offset, true});
     if (!prefetches) continue;
@@ -158,6 +160,7 @@ void Engine::look_up_all(std::size_t first, std::size_t end) {
     if (wishes.empty()) [[likely]] continue;
     G::template apart<&Engine::look_up_wishes<G>>(this, &wishes, access - accesses);
     wishes.clear();
+    last_page = none;
   }
 }
 

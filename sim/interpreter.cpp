@@ -146,7 +146,7 @@ void Interpreter::follow_wrong_path(const Step* next, ir::Context context,
                     (context[step.right] + step.immediate) & step.mask, context) &
           step.mask;
     } else if (step.opcode == Opcode::load) {
-      const Address at = traced.address.emplace(address_of(step.memory, context));
+      const Address at = traced.address = address_of(step.memory, context);
       if (!trace_->arena.holds(at) || at.value() % static_cast<unsigned>(step.width) != 0) return;
       context[step.result] = read(at, step.width);
     } else if (step.opcode == Opcode::branch) {

@@ -44,7 +44,7 @@ class Interpreter {
     std::uint32_t place;         // in the code: the next instruction's is one more
     std::uint8_t x86_instructions;
     bool mispredicted = false;
-    std::optional<Address> address{};  // only on a wrong path, which logs nothing
+    Address address{};  // only on a wrong path, which logs nothing
   };
   struct Trace {
     const Arena& arena;  // which a wrong path may read

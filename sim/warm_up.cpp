@@ -58,17 +58,16 @@ class Skimmer {
 
   WarmUp skim(const std::optional<RunLengths>& paired_with) {
     done_.run_length = first_length();
-    const std::optional<Operations> round = age();
+    const std::optional<Operations> round = age(paired_with ? paired_with->skimmed : 0);
     const Operations wanted = std::max(done_.run_length, done_.skimmed + simulation_.still_to_survey());
     if (done_.skimmed < wanted / 2) rounds_.run_at_least(wanted / 2 - done_.skimmed, step_);
     if (done_.skimmed < wanted) watch(wanted - done_.skimmed);
-    for (Operations length = round ? 1 : done_.skimmed; !is_settled_ && !is_full(); length *= 2) {
+    for (const Operations start = round ? done_.skimmed : 0; !is_settled_ && !is_full();) {
       done_.has_filled = simulation_.accesses() <= most_skimmed_accesses;
       if (!done_.has_filled) break;
-      length = watch(length);
+      watch((done_.skimmed - start) / 2);
     }
-    const Operations slack = round.value_or(rounds_.length()) / 2;
-    if (paired_with && paired_with->skimmed > done_.skimmed + slack)
+    if (paired_with && paired_with->skimmed >= done_.skimmed + rounds_.length())
       rounds_.run_about(paired_with->skimmed - done_.skimmed, step_);
     if (round) rounds_.span_full_collections(*round);
     fill_caches();
@@ -99,12 +98,13 @@ class Skimmer {
 
   // Replaces most objects, and then lets a full collection close their gaps. Gives a round's length
   // if those come often enough to be part of it, as what the first cycle promoted shows.
-  std::optional<Operations> age() {
+  std::optional<Operations> age(Operations at_least) {
     const HeapPlan& plan = workload_.plan();
     if (!plan.allocates()) return std::nullopt;
-    const Operations ageing = plan.needs.initial * turnovers / (plan.needs.per_operation * threads_);
+    const Operations needed = plan.needs.initial * turnovers / (plan.needs.per_operation * threads_);
+    const Operations ageing = std::max(needed, at_least);
     if (plan.needs.initial > largest_aged_heap) {
-      done_.ageing_left_out = ageing;
+      done_.ageing_left_out = needed;
       return std::nullopt;
     }
     const Heap& heap = workload_.runtime().heap;
@@ -132,11 +132,10 @@ class Skimmer {
 
   // A line that is touched for the first time would be a miss that the steady state lacks. But the
   // heap's objects can be put into the caches beforehand, as far as they fit.
-  Operations watch(Operations at_least) {
+  void watch(Operations at_least) {
     const auto of_all = recent_.first_touches(), of_mutator = recent_.mutators_first_touches();
     const std::uint64_t accesses = simulation_.accesses();
-    const Operations each = rounds_.run_at_least(at_least, step_);
-    const Operations operations = each * threads_;
+    const Operations operations = rounds_.run_at_least(at_least, step_) * threads_;
     preloads_ = preloads_ || ratio(recent_.first_touches().watched - of_all.watched, operations) >
                 negligible_cold_misses / 2;
     const double spared = preloads_ ? 1 - share_left_out(last_level_, objects_.size()) : 0;
@@ -149,7 +148,6 @@ class Skimmer {
     is_settled_ = cold_misses(recent_.first_touches(), of_all) <= negligible_cold_misses ||
                   (2 * simulation_.accesses() > freely_skimmed_accesses &&
                    cold_misses(recent_.mutators_first_touches(), of_mutator) <= would_show);
-    return each;
   }
 
   // Untouched objects come first, as the oldest, from the heap's end: a scan would get there last.
@@ -187,8 +185,8 @@ class Skimmer {
   };
 };
 
-// The order of last touches is all that LRU goes by, for one core. Another policy, or a cache of
-// one core among several, needs to take in its size again; a lifetime has to pass.
+// The order of last touches is all that LRU goes by. A cache with another policy must take in its
+// size a few times over, and a lifetime has to pass.
 class Settler {
  public:
   Settler(Simulation& simulation, const Machine& machine, std::size_t threads)
@@ -218,11 +216,8 @@ class Settler {
   }
 
   [[nodiscard]] bool is_taking_in(const std::optional<Cache>& cache, Metric misses) const {
-    if (!cache || !matters(misses)) return false;
-    const std::uint64_t times = cache->policy.kind != Policy::Kind::lru ? 3
-                                : caches_for(*cache, threads_) > 1      ? 1
-                                                                        : 0;
-    return counts_.at(misses) < static_cast<double>(times * lines_in_all(*cache, threads_));
+    if (!cache || cache->policy.kind == Policy::Kind::lru || !matters(misses)) return false;
+    return counts_.at(misses) < static_cast<double>(3 * lines_in_all(*cache, threads_));
   }
 
   Simulation& simulation_;

@@ -155,12 +155,12 @@ void TimelineRecorder::add_wrong_path(const std::vector<Interpreter::TracedStep>
     event.ends_operation = false;
     if (!step.address) continue;
     const auto same_line = std::ranges::find_if(soon, [&](const Access& access) {
-      return access.thread == 0 && access.address.value() / 64 == step.address->value() / 64;
+      return access.thread == 0 && access.address.value() / 64 == step.address.value() / 64;
     });
     event.kind = Event::Kind::hint;
     if (same_line == soon.end() || same_line->kind != AccessKind::load) continue;
     event.kind = Event::Kind::load;
-    event.offset = *step.address - origin_;
+    event.offset = step.address - origin_;
     event.outcome = outcomes_[next_access + (same_line - soon.begin())];
     if (event.outcome.caches_missed > 0) worth_keeping = events.size();
   }

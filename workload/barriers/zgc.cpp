@@ -22,6 +22,7 @@ class Zgc final : public Barrier {
          .resting_colour = runtime.phase() == Phase::relocating ? marked0_ : remapped_});
     if (runtime.phase() != Phase::marking) return;
     // Each view has page tables of its own.
+    if (runtime.heap.plan().settings.backing == Backing::for_model) return;
     for (const std::uint64_t colour : {marked0_, marked1_}) runtime.heap.commit(view(colour));
   }
 
