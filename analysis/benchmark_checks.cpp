@@ -110,7 +110,7 @@ std::vector<BenchmarkCheck> benchmark_checks(const Scenario& scenario,
                                       {"short-period", benchmark.short_period()},
                                       {"tlb-bound", benchmark.tlb_bound()},
                                       {"fresh-heap", benchmark.fresh_heap()},
- {"unsteady", benchmark.unsteady()}}) {
+                                      {"unsteady", benchmark.unsteady()}}) {
     if (finding) checks.push_back({name, *finding});
   }
   return checks;

@@ -100,7 +100,8 @@ void add_ranges(Figures& figures, const Movements& own, const Movements& baselin
   const auto less = [](ByDraw movements, const ByDraw& others) {
     for (const auto& [metric, subtracted] : others) {
       movements[metric].resize(subtracted.size());
-      std::ranges::transform(movements[metric], subtracted, movements[metric].begin(), std::minus{});
+      std::ranges::transform(movements[metric], subtracted, movements[metric].begin(),
+                             std::minus{});
     }
     return movements;
   };

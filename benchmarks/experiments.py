@@ -15,6 +15,8 @@ MISS_RATES = ("l1d_misses", "l2_misses", "l3_misses", "dtlb_misses", "page_walks
 KINDS = ("miss rates", "other counts", "time", "collector")
 # An exact run's warm-up and length, in those of the longest automatic run of the experiment.
 WARM_UPS, LENGTHS = 2, 8
+# Where operations are light, the warm-up is at least this: an exact run has no other way to fill the L3.
+LIGHT, LONG_WARM_UP = 65536, 2_000_000
 
 
 def predict(heapline: str, manifest: pathlib.Path, out: pathlib.Path, *flags: str) -> float:
@@ -81,7 +83,8 @@ def main() -> None:
                 exact = (given.keep or scratch) / manifest.stem
                 if not (exact / "results.json").exists():
                     warmup, length = (max(own["sim"][key] for own in automatic) for key in ("warmup", "operations"))
-                    predict(given.heapline, manifest, exact, "--set", f"warmup={WARM_UPS * warmup}",
+                    warmup = max(WARM_UPS * warmup, LONG_WARM_UP if length == LIGHT else 0)
+                    predict(given.heapline, manifest, exact, "--set", f"warmup={warmup}",
                             "--set", f"operations={LENGTHS * length}")
                 line += "; " + accuracy(automatic, scenarios_in(exact))
             print(line, flush=True)

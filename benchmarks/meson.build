@@ -6,6 +6,13 @@ engine_benchmark = executable(
   dependencies: [google_benchmark, sim],
 )
 
+benchmark(
+  'experiments',
+  python,
+  args: [files('experiments.py'), heapline, meson.project_source_root() / 'experiments'],
+  timeout: 3600,
+)
+
 if host_machine.cpu_family() == 'x86_64'
   if valgrind.found()
     benchmark(

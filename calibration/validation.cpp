@@ -100,7 +100,9 @@ Validation plan_validation_against(const std::filesystem::path& stored, const Ma
   run.machines = {model};
   run.provenance.requires_agreement = false;
   skip_what_will_not_fit(run);
-  return {std::move(run), {prediction_stage(), evening_stage(), plain_lru_stage()}};
+  Stages stages = predicting_stages();
+  stages.push_back(plain_lru_stage());
+  return {std::move(run), stages};
 }
 
 Validation plan_published(const std::vector<PublishedTable>& tables) {

@@ -95,7 +95,7 @@ void Arms::describe(Run& run) const {
 
 Stages Arms::stages(const Run& run, const Enough& enough, const Predictor& predict) const {
   Stages stages;
-  if (simulates_) stages = {prediction_stage(predict), evening_stage(companions_, predict)};
+  if (simulates_) stages = predicting_stages(companions_, predict);
   if (host_) {
     stages.insert(run.is_calibrated() ? stages.begin() : stages.end(),
                   measuring_stage({host_->cpu, sources_, budget_, companions_, enough}));

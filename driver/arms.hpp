@@ -32,10 +32,10 @@ void predict_plainly(ScenarioRecord& record, Workload& workload, const Scenario&
                      const Machine& machine);
 // Each scenario by itself, for as long as it needs.
 Stage prediction_stage(const Predictor& predict = predict_plainly);
-// Again for those that ran shorter than another with the same baseline. It also predicts the
-// asides' twins.
-Stage evening_stage(const std::vector<Scenario>& companions = {},
-                    const Predictor& predict = predict_plainly);
+// That stage, and evening out: again for those that ran shorter than another with the same
+// baseline, and the asides' twins.
+Stages predicting_stages(const std::vector<Scenario>& companions = {},
+                         const Predictor& predict = predict_plainly);
 
 // Gives the trouble to the record as that arm's failure or skip.
 std::function<void(ScenarioRecord&, const Trouble&)> blame_on(std::string_view arm);
@@ -58,7 +58,7 @@ class Arms {
   // Scenarios that share a baseline with some of the run's, but are in another shard.
   void set_companions(std::vector<Scenario> scenarios) { companions_ = std::move(scenarios); }
 
-  // The sim arm's two stages, which take their figures from `predict`, and the native arm's. That
+  // The sim arm's stages, which take their figures from `predict`, and the native arm's. That
   // comes first for a calibrated model, which needs the share of the L3 that each scenario had.
   [[nodiscard]] Stages stages(const Run& run, const Enough& enough = {},
                               const Predictor& predict = predict_plainly) const;

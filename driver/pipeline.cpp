@@ -159,7 +159,8 @@ class StageRunner {
 
   void simulate(const Family& family, std::size_t forks, const Job::Send& send) {
     std::optional<Workload> workload;
-    const auto unbuilt = attempt([&] { workload.emplace(scenario_at(family.front()), Backing::for_model); });
+    const auto unbuilt =
+        attempt([&] { workload.emplace(scenario_at(family.front()), Backing::for_model); });
     const Stage::Amendment amend = [&](ScenarioRecord& record) {
       stage_.simulate(record, *workload, run_.model_for(record));
     };
@@ -176,7 +177,8 @@ class StageRunner {
            .ended = [&,
                      index](const auto& death) { answer_for_the_silent({index}, death, send); }});
     }
-    run_jobs(jobs, {.cpus = forks}, [&](double done) { report_share_done(done / static_cast<double>(jobs.size())); });
+    run_jobs(jobs, {.cpus = forks},
+             [&](double done) { report_share_done(done / static_cast<double>(jobs.size())); });
   }
 
   void measure(const Family& family, const Job::Send& send) const {

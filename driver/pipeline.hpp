@@ -27,6 +27,7 @@ struct Stage {
   std::uint64_t spare_heaps = 0;  // of memory that it takes beyond a prediction's
   // Measurements run alone, and once for scenarios that differ only in their machine. They are
   // given the indices of those, and of the others with the same baseline if they are `paired`.
+  // A stage that needs no heap takes this form too.
   std::function<Amendment(const Run&, const std::vector<std::size_t>&, const Progress&)> measure{};
   bool is_paired = false;
   // In this process, before anything is asked whether it is due.

@@ -73,6 +73,13 @@ class Twins {
     complete(run_, {prediction_stage()}, cpus);
   }
 
+  // This ends a record's evening out.
+  void add_to(ScenarioRecord& record, RunLengths needed) const {
+    for (Aside& aside : record.asides) aside.twin = of(record, aside);
+    record.simulated->needed = needed;
+  }
+
+ private:
   // Throws what kept it from being predicted.
   [[nodiscard]] const MetricValues& of(const ScenarioRecord& record, const Aside& aside) const {
     const ScenarioRecord& twin = run_.scenarios[places_.at(key_of(record, aside))];
@@ -82,7 +89,6 @@ class Twins {
     return twin.parts[twin.main_part()].total.predicted;
   }
 
- private:
   [[nodiscard]] std::string key_of(const ScenarioRecord& record, const Aside& aside) const {
     const Baseline& baseline = run_.provenance.baseline;
     return baseline.group_of(record.scenario) +
@@ -93,22 +99,19 @@ class Twins {
   std::map<std::string, std::size_t> places_;
 };
 
-void even_out(ScenarioRecord& record, Workload& workload, const Machine& machine,
-              const CommonLengths& common, const Twins& twins, const Predictor& predict) {
+void run_again(ScenarioRecord& record, Workload& workload, const Machine& machine,
+               const CommonLengths& common, const Twins& twins, const Predictor& predict) {
   const Simulated first = record.simulated.value();
   const RunLengths lengths = common.of(record.scenario);
-  if (must_run_again(record, lengths)) {
-    Scenario scenario = record.scenario;
-    scenario.paired_with = lengths;
-    scenario.frame_draw = first.frame_draw;
-    // Only a run that may go on for as long as it needs can tell whether it came to rest.
-    const std::vector<BenchmarkCheck> checks = record.checks;
-    predict(record, workload, scenario, machine);
-    record.checks = checks;
-    record.simulated->steady = first.steady;
-  }
-  record.simulated->needed = lengths_of(first);
-  for (Aside& aside : record.asides) aside.twin = twins.of(record, aside);
+  Scenario scenario = record.scenario;
+  scenario.paired_with = lengths;
+  scenario.frame_draw = first.frame_draw;
+  // Only a run that may go on for as long as it needs can tell whether it came to rest.
+  const std::vector<BenchmarkCheck> checks = record.checks;
+  predict(record, workload, scenario, machine);
+  record.checks = checks;
+  record.simulated->steady = first.steady;
+  twins.add_to(record, lengths_of(first));
 }
 
 }  // namespace
@@ -137,7 +140,7 @@ Stage prediction_stage(const Predictor& predict) {
           .simulate = simulate};
 }
 
-Stage evening_stage(const std::vector<Scenario>& companions, const Predictor& predict) {
+Stages predicting_stages(const std::vector<Scenario>& companions, const Predictor& predict) {
   const auto common = std::make_shared<CommonLengths>();
   const auto twins = std::make_shared<Twins>();
   const auto prepare = [common, twins, companions](const Run& run, std::size_t cpus) {
@@ -153,21 +156,31 @@ Stage evening_stage(const std::vector<Scenario>& companions, const Predictor& pr
     }
     twins->predict(run, *common, cpus);
   };
-  const auto is_due = [common](const ScenarioRecord& record) {
+  const auto is_uneven = [common](const ScenarioRecord& record) {
     return record.simulated && !record.simulated->needed &&
-           (!record.asides.empty() ||
-            must_run_again(record, common->of(record.scenario)));
+           must_run_again(record, common->of(record.scenario));
   };
-  return {
-      .activity = "evening out",
-      .is_due = is_due,
-      .give_up = blame_on("sim"),
-      .simulate =
-          [common, twins, predict](ScenarioRecord& record, Workload& workload, const Machine& machine) {
-            even_out(record, workload, machine, *common, *twins, predict);
-          },
-      .spare_heaps = 1,
-      .prepare = prepare};
+  const auto simulate = [=](ScenarioRecord& record, Workload& workload, const Machine& machine) {
+    run_again(record, workload, machine, *common, *twins, predict);
+  };
+  // The others need no heap to be given their twins' figures.
+  const auto lacks_twins = [](const ScenarioRecord& record) {
+    return record.simulated && !record.simulated->needed && !record.asides.empty();
+  };
+  const auto give_twins = [twins](const Run&, const std::vector<std::size_t>&, const Progress&) {
+    return
+        [twins](ScenarioRecord& record) { twins->add_to(record, lengths_of(*record.simulated)); };
+  };
+  return {prediction_stage(predict),
+          {.activity = "evening out",
+           .is_due = is_uneven,
+           .give_up = blame_on("sim"),
+           .simulate = simulate,
+           .prepare = prepare},
+          {.activity = "evening out",
+           .is_due = lacks_twins,
+           .give_up = blame_on("sim"),
+           .measure = give_twins}};
 }
 
 }  // namespace heapline

@@ -18,8 +18,8 @@
 #include <list>
 
 #include "support/descriptor.hpp"
-#include "support/share_done.hpp"
 #include "support/errors.hpp"
+#include "support/share_done.hpp"
 
 namespace heapline {
 namespace {
@@ -225,7 +225,8 @@ class Pool {
 
 }  // namespace
 
-void run_jobs(const std::vector<Job>& jobs, Room room, const std::function<void(double)>& progress) {
+void run_jobs(const std::vector<Job>& jobs, Room room,
+              const std::function<void(double)>& progress) {
   Pool pool(room);
   auto next = jobs.begin();
   auto end = jobs.end();

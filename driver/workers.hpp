@@ -47,7 +47,8 @@ struct Interrupted : std::exception {
 // SIGTERM or SIGHUP it throws Interrupted. No worker outlives the call, or this process.
 // The process must have no other thread. About once a second, `progress` is told how many jobs are
 // done, counting the shares that workers report.
-void run_jobs(const std::vector<Job>& jobs, Room room = {},
-              const std::function<void(double)>& progress = [](double) {});
+void run_jobs(
+    const std::vector<Job>& jobs, Room room = {},
+    const std::function<void(double)>& progress = [](double) {});
 
 }  // namespace heapline

@@ -41,10 +41,10 @@ void add_prediction(ScenarioRecord& record, const sim::Prediction& prediction) {
                       .slow_paths = prediction.slow_paths,
                       .absent = prediction.absent,
                       .by_draw = prediction.by_draw,
- .frame_draw = prediction.frame_draw,
- .skimmed = prediction.skimmed,
- .round = prediction.round,
- .swings = prediction.swings};
+                      .frame_draw = prediction.frame_draw,
+                      .skimmed = prediction.skimmed,
+                      .round = prediction.round,
+                      .swings = prediction.swings};
 }
 
 void add_explanation(ScenarioRecord& record, const sim::Explanation& explanation) {

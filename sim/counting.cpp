@@ -19,7 +19,8 @@ constexpr std::array miss_rates{Metric::l1d_misses,  Metric::l2_misses,  Metric:
 // Runs a window in pieces, and keeps the generated code's counts after each.
 class Counter {
  public:
-  Counter(Simulation& simulation, Operations lead_in) : simulation_(simulation), lead_in_(lead_in) {}
+  Counter(Simulation& simulation, Operations lead_in)
+      : simulation_(simulation), lead_in_(lead_in) {}
 
   void run(Operations each) {
     std::set<Operations> ends;
@@ -112,7 +113,8 @@ Counted count_in_rounds(Simulation& simulation, Rounds& rounds, const CountingPl
   plan.begin();
   const Rounds::Step step = std::bind_front(&Counter::run, &counter);
   const bool one_round_may_do = plan.lead_in > 0 && 3 * rounds.length() > 2 * plan.length;
-  const Operations half = rounds.whole(plan.length / 2 - std::min(plan.length, rounds.length()) / 2);
+  const Operations half =
+      rounds.whole(plan.length / 2 - std::min(plan.length, rounds.length()) / 2);
   simulation.open_window(one_round_may_do ? half : 2 * half, plan.with_timeline);
   Operations done = rounds.run_about(half, step);
 

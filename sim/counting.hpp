@@ -9,7 +9,7 @@ namespace heapline::sim {
 struct Counted {
   const Simulation::Window& window;
   Operations operations;  // for each thread
-  Swings swings;                   // of the generated code's counts
+  Swings swings;          // of the generated code's counts
   bool holds_still;
 };
 

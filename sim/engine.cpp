@@ -24,10 +24,12 @@ AddressSpace in_translated_pages(const Machine& machine, AddressSpace space) {
 // The end of the physical addresses.
 Bytes memory_with_tables(const Machine& machine, const AddressSpace& space) {
   const Bytes memory = PageMap(space, machine.page_frames.value, 0).memory();
-  return machine.walks.read_tables ? PageTables(memory, machine.page_frames.value, 0).end() : memory;
+  return machine.walks.read_tables ? PageTables(memory, machine.page_frames.value, 0).end()
+                                   : memory;
 }
 
-std::uint64_t& count_of(SiteTally& site, AccessKind kind, std::size_t caches_missed, std::size_t tlbs_missed) {
+std::uint64_t& count_of(SiteTally& site, AccessKind kind, std::size_t caches_missed,
+                        std::size_t tlbs_missed) {
   return site.outcomes[static_cast<std::size_t>(kind)][caches_missed][tlbs_missed];
 }
 
@@ -87,15 +89,15 @@ Engine::Engine(const Machine& machine, const AddressSpace& space, std::size_t co
                std::uint64_t seed, VectorPath path)
     : space_(space),
       page_shift_(std::countr_zero(translated_page(machine, space.page).count())),
-      pages_(in_translated_pages(machine, space), machine.page_frames.value,
-             seed),
+      pages_(in_translated_pages(machine, space), machine.page_frames.value, seed),
       tables_(pages_.memory(), machine.page_frames.value, seed),
       prefetches_by_address_(machine.prefetchers.next_line || machine.prefetchers.stride > 0),
       prefetches_into_l2_(
           (machine.prefetchers.adjacent_line != Adjacent::none || machine.prefetchers.stream > 0) &&
           machine.l2 && machine.l2->inclusion != Inclusion::victim),
       tables_skip_l1_(machine.walks.skip_l1),
-      caches_(machine, require_room_for_engine(machine, space, cores), cores, space.code.size > 0_B, seed),
+      caches_(machine, require_room_for_engine(machine, space, cores), cores, space.code.size > 0_B,
+              seed),
       replay_(best_replay(path)) {
   if (space.code.size > 0_B && machine.itlb) itlb_.emplace(shape_of(*machine.itlb), seed);
   if (machine.l1i && machine.l1i->policy.kind == Policy::Kind::lru &&
@@ -106,7 +108,8 @@ Engine::Engine(const Machine& machine, const AddressSpace& space, std::size_t co
   while (cores_.size() < cores) {
     Core& core = cores_.emplace_back(Core{{}, {}, {}, CorePrefetchers(machine.prefetchers)});
     if (!tlbs.empty()) core.dtlb.emplace(shape_of(tlbs[0]), ++seed, highest_page);
-    if (tlbs.size() > 1) core.stlb.emplace(shape_of(tlbs[1]), ++seed, std::max(highest_page, PageWalker::highest_key));
+    if (tlbs.size() > 1)
+      core.stlb.emplace(shape_of(tlbs[1]), ++seed, std::max(highest_page, PageWalker::highest_key));
     if (machine.walks.read_tables) core.walker.emplace(machine.walks, space, tables_);
   }
 }
@@ -149,7 +152,8 @@ void Engine::look_up_all(std::size_t first, std::size_t end) {
   std::uint64_t last_page = none;
   Wishes wishes;
   for (const Access* access = accesses + first; access != accesses + end; ++access) {
-    if (access->kind > AccessKind::store) [[unlikely]] continue;
+    if (access->kind > AccessKind::store) [[unlikely]]
+      continue;
     const std::uint64_t offset = (access->address - origin).count();
     const auto page = static_cast<std::uint32_t>(offset >> page_shift);
     if (has_one_list ? std::exchange(last_page, page) != page && !dtlb->hits_in_one_list(page)
@@ -157,7 +161,8 @@ void Engine::look_up_all(std::size_t first, std::size_t end) {
       lookups_.push_back({turn_before(access - accesses), offset, true});
     if (!prefetches) continue;
     prefetchers.see_address(*access, offset, wishes);
-    if (wishes.empty()) [[likely]] continue;
+    if (wishes.empty()) [[likely]]
+      continue;
     G::template apart<&Engine::look_up_wishes<G>>(this, &wishes, access - accesses);
     wishes.clear();
     last_page = none;
@@ -213,7 +218,8 @@ void Engine::look_up_and_translate(std::size_t first, std::size_t end) {
 void Engine::note_prefetch(const Request& request, LineNumber line, std::size_t into,
                            std::size_t source) {
   ++site_of(request.number).prefetches[into];
-  if (prefetches_ == nullptr) [[likely]] return;
+  if (prefetches_ == nullptr) [[likely]]
+    return;
   prefetches_->push_back({request.number, static_cast<std::uint8_t>(into),
                           static_cast<std::uint8_t>(source),
                           space_.origin + Bytes{sim::offset_of(line)}});
@@ -376,7 +382,8 @@ void Engine::serve_all(std::size_t first, std::size_t end) {
     if (touch.hit && caches_.hit_is_all<G>(physical[i], stores)) {
       ++count_of(tally[access.site.number()], access.kind, 0, outcomes[i].tlbs_missed);
       prefetchers.see_l1_hit<G>(offset_of(access));
-      if (!has_errands) [[likely]] continue;
+      if (!has_errands) [[likely]]
+        continue;
     } else {
       G::template apart<&Engine::serve_past_l1<G>>(this, i, touch);
     }

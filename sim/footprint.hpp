@@ -25,7 +25,7 @@ class FootprintCounter {
     for (const Access& access : accesses) {
       const Bytes offset = space.offset_in_memory(access.address);
       if (lines_.insert(offset.count() >> line_shift_)) [[unlikely]]
-        pages_.insert(offset / space.page);
+        pages_.insert(offset.count() >> std::countr_zero(space.page.count()));
     }
     period_.add(accesses);
   }

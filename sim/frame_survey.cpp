@@ -34,10 +34,12 @@ FrameSurvey::FrameSurvey(const Machine& machine, const AddressSpace& space, std:
   const Cache& l1 = machine.l1d.value();
   if (l1.size.value / l1.ways.value <= 4_KiB) {
     while (l1s_.size() < threads) l1s_.emplace_back(shape_of(l1));
+    // The L1's own prefetchers only bring its misses forward.
+    machine_.prefetchers.next_line = machine_.prefetchers.region = false;
+    machine_.prefetchers.stride = 0;
   }
   // What lies beyond the L2 hardly bears on it.
   machine_.l3.reset();
-  machine_.dtlb = machine_.dtlb_2m = machine_.itlb = std::nullopt;
 }
 
 template <class Rows>
@@ -55,10 +57,12 @@ void FrameSurvey::add(std::span<const Access> accesses) {
   // Not by whole batches, which end elsewhere in a run of other lengths.
   while (!accesses.empty() && (kept_by_step_.empty() || kept_by_step_.back() < wanted_) &&
          sifted_ < most_sifted_for_each_kept * wanted_) {
-    const auto part = accesses.first(std::min(accesses.size(), sifted_at_a_time - sifted_ % sifted_at_a_time));
+    const auto part =
+        accesses.first(std::min(accesses.size(), sifted_at_a_time - sifted_ % sifted_at_a_time));
     accesses = accesses.subspan(part.size());
     if (kept_.empty()) kept_.reserve(wanted_ + sifted_at_a_time);
-    with_fastest_rows([&]<class Rows>() { Rows::template apart<&FrameSurvey::sift<Rows>>(this, part); });
+    with_fastest_rows(
+        [&]<class Rows>() { Rows::template apart<&FrameSurvey::sift<Rows>>(this, part); });
     sifted_ += part.size();
     if (sifted_ % sifted_at_a_time == 0) kept_by_step_.push_back(kept_.size());
   }

@@ -11,9 +11,10 @@ AddressRange all_views_of(const Arena& arena) {
 
 }  // namespace
 
-Interleaving::Interleaving(Workload& workload, AccessLog& log, std::uint64_t seed)
+Interleaving::Interleaving(Workload& workload, AccessLog& log, std::uint64_t seed, Bytes fetch_unit)
     : threads_(workload.runtime().threads),
-      interpreter_(workload.program(), all_views_of(workload.runtime().heap.arena()), log),
+      interpreter_(workload.program(), all_views_of(workload.runtime().heap.arena()), log,
+                   fetch_unit),
       random_(seed) {
   workload.report_to(&log);
   compiled_ = RecordingCode::compile(workload.program(),

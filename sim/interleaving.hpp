@@ -12,7 +12,7 @@ namespace heapline::sim {
 // whole operation at a time.
 class Interleaving {
  public:
-  Interleaving(Workload& workload, AccessLog& log, std::uint64_t seed);
+  Interleaving(Workload& workload, AccessLog& log, std::uint64_t seed, Bytes fetch_unit = 16_B);
 
   void operator()(Operations each);
   void trace_into(Interpreter::Trace* trace) { interpreter_.trace_into(trace); }

@@ -15,8 +15,6 @@ using ir::Register;
 using ir::Width;
 
 const Site code_site{"code"};
-// The shortest line that a machine may have.
-constexpr Bytes fetch_unit = 16_B;
 // In instructions. A longer one has nearly always taken another wrong turn.
 constexpr std::size_t longest_wrong_path = 96;
 
@@ -72,10 +70,12 @@ Interpreter::Steps Interpreter::steps_of(const std::vector<ir::Instruction>& bod
   return steps;
 }
 
-Interpreter::Interpreter(const ir::Program& program, AddressRange memory, AccessLog& log)
+Interpreter::Interpreter(const ir::Program& program, AddressRange memory, AccessLog& log,
+                         Bytes fetch_unit)
     : program_(program),
       memory_(memory),
       log_(log),
+      fetch_unit_(fetch_unit),
       steps_(steps_of(program.instructions, x86::encode(program), 0)) {
   for (std::size_t method = 0; method < program.methods.size(); ++method) {
     methods_.push_back(
@@ -83,12 +83,13 @@ Interpreter::Interpreter(const ir::Program& program, AddressRange memory, Access
   }
 }
 
-void Interpreter::fetch(const Step& step, Address entry, std::size_t thread) {
+[[gnu::always_inline]] inline void Interpreter::fetch(const Step& step, Address entry,
+                                                      std::size_t thread) {
   if (step.start == step.end) return;
-  for (Bytes offset = fetch_unit * (Bytes{step.start} / fetch_unit); offset < Bytes{step.end};
-       offset += fetch_unit) {
-    if (std::exchange(last_fetched_, entry + offset) == entry + offset) continue;
-    log_.record({entry + offset, code_site, AccessKind::fetch, fetch_unit.count(),
+  for (Address at{(entry.value() + step.start) & -fetch_unit_.count()};
+       at < entry + Bytes{step.end}; at += fetch_unit_) {
+    if (std::exchange(last_fetched_, at) == at) continue;
+    log_.record({at, code_site, AccessKind::fetch, static_cast<std::uint8_t>(fetch_unit_.count()),
                  static_cast<std::uint8_t>(thread), step.index, step.body});
   }
 }

@@ -54,7 +54,9 @@ class Interpreter {
     BranchPredictor branches{};
   };
 
-  Interpreter(const ir::Program& program, AddressRange memory, AccessLog& log);
+  // Code is fetched in aligned units, by default of the shortest line that a machine may have.
+  Interpreter(const ir::Program& program, AddressRange memory, AccessLog& log,
+              Bytes fetch_unit = 16_B);
 
   void run(std::size_t thread, ir::Context& context, Operations operations);
   // From now on the first thread's instructions go there too, unless it is null.
@@ -93,6 +95,7 @@ class Interpreter {
   const ir::Program& program_;
   AddressRange memory_;
   AccessLog& log_;
+  Bytes fetch_unit_;
   Steps steps_;
   std::vector<Steps> methods_;
   Address last_fetched_;

@@ -64,7 +64,8 @@ class PageMap {
     for (; map.random_ && done + group <= accesses.size(); done += group) {
       std::array<std::uint64_t, group> offsets;  // NOLINT(*-member-init)
 #pragma GCC unroll 16
-      for (std::size_t i = 0; i < group; ++i) offsets[i] = (from[done + i].address - origin).count();
+      for (std::size_t i = 0; i < group; ++i)
+        offsets[i] = (from[done + i].address - origin).count();
       for (std::size_t i = 0; i < group; ++i) into[done + i] = map.physical(offsets[i]);
     }
     for (; done < accesses.size(); ++done)

@@ -37,8 +37,8 @@ void PeriodFinder::begin_window() {
 }
 
 void PeriodFinder::end_window(Operations operations) {
-  accesses_per_operation_ = static_cast<double>(accesses_) /
-                            static_cast<double>(std::max<Operations>(1, operations));
+  accesses_per_operation_ =
+      static_cast<double>(accesses_) / static_cast<double>(std::max<Operations>(1, operations));
   is_open_ = false;
 }
 

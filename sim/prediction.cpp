@@ -52,7 +52,8 @@ void record(Prediction& prediction, const Simulation::Window& window) {
 }
 
 // Each further L2 miss is taken to cost what the run's own did on average.
-void add_time_by_draw(Prediction& prediction, const Machine& machine) {
+void add_time_by_draw(Prediction& prediction, const Machine& machine, const Timeline& sample,
+                      double scale) {
   const MetricValues& own = prediction.mutator.metrics;
   if (!prediction.by_draw.contains(Metric::l2_misses) || !machine.l3) return;
   const double l3_hits = own.at(Metric::l2_misses) - own.at(Metric::l3_misses);
@@ -60,7 +61,7 @@ void add_time_by_draw(Prediction& prediction, const Machine& machine) {
   Machine with_l3_as_near = machine;
   with_l3_as_near.speeds.cache_latency[2] = machine.speeds.cache_latency[1];
   const Nanoseconds each =
-      (own.at(Metric::ns) - time_of(*prediction.timeline, with_l3_as_near)) / l3_hits;
+      (own.at(Metric::ns) - scale * time_of(sample, with_l3_as_near)) / l3_hits;
   std::vector<double> times = prediction.by_draw.at(Metric::l2_misses);
   for (double& value : times)
     value = own.at(Metric::ns) + each * (value - own.at(Metric::l2_misses));
@@ -72,20 +73,22 @@ void record_time(Prediction& prediction, Timeline&& recorded, const Machine& mac
   const Timeline& timeline = *prediction.timeline;
   const std::vector<Nanoseconds> times = times_by_stretch(timeline, machine);
   std::vector<Milestone> elapsed(1), mispredicted(1);
-  std::span<const Event> rest = timeline.events;
-  for (std::size_t number = 0; number < times.size(); ++number) {
-    const auto [events, operations] = timeline.stretches[number];
-    const double done = elapsed.back().operations + static_cast<double>(operations);
-    const auto wrong = std::ranges::count(rest.first(events), Event::Kind::mispredict, &Event::kind);
-    rest = rest.subspan(events);
+  timeline.for_each_stretch([&](std::size_t number, std::span<const Event> events) {
+    const double done =
+        elapsed.back().operations + static_cast<double>(timeline.stretches[number].operations);
+    const auto wrong = std::ranges::count(events, Event::Kind::mispredict, &Event::kind);
     elapsed.push_back({done, times[number]});
     mispredicted.push_back({done, mispredicted.back().count + static_cast<double>(wrong)});
-  }
+  });
   const double operations = elapsed.back().operations;
   MetricValues& metrics = prediction.mutator.metrics;
   metrics[Metric::mispredicts] = mispredicted.back().count / operations;
-  metrics.merge(time_and_its_parts(timeline, machine, times.back() / operations));
-  add_time_by_draw(prediction, machine);
+  // Each part takes another pass, so their shares come from fewer stretches.
+  const Timeline sample = timeline.one_in(4);
+  const MetricValues parts = time_and_its_parts(sample, machine);
+  const double scale = times.back() / operations / parts.at(Metric::ns);
+  for (const auto& [metric, time] : parts) metrics[metric] = time * scale;
+  add_time_by_draw(prediction, machine, sample, scale);
   if (prediction.swings.empty()) return;
   prediction.swings[Metric::ns] = swings_within(elapsed, operations / 2);
   prediction.swings[Metric::mispredicts] = swings_within(mispredicted, operations / 2);
@@ -189,7 +192,8 @@ const Simulation::Window& warm_up_and_count(Prediction& prediction, Simulation& 
     return simulation.run(prediction.operations = operations, timed);
   };
   if (scenario.warmup) {
-    const Operations length = scenario.operations ? *scenario.operations : usual_run_length(workload);
+    const Operations length =
+        scenario.operations ? *scenario.operations : usual_run_length(workload);
     simulation.plan(*scenario.warmup + length);
     simulation.warm_up_for(prediction.warmup = *scenario.warmup);
     return count_exactly(length);
@@ -207,7 +211,8 @@ const Simulation::Window& warm_up_and_count(Prediction& prediction, Simulation& 
     if (paired) {
       simulation.run(lead_in);
     } else {
-      const Counted trial = count_in_rounds(simulation, rounds, {lead_in, warm.run_length, true, false});
+      const Counted trial =
+          count_in_rounds(simulation, rounds, {lead_in, warm.run_length, true, false});
       prediction.warmup += trial.operations;
       prediction.steady = warm.has_filled && trial.holds_still;
     }
@@ -216,7 +221,8 @@ const Simulation::Window& warm_up_and_count(Prediction& prediction, Simulation& 
     return count_exactly(*scenario.operations);
   }
   const Counted counted = count_in_rounds(
-      simulation, rounds, {lead_in, paired ? paired->operations : warm.run_length, !paired, timed, begin});
+      simulation, rounds,
+      {lead_in, paired ? paired->operations : warm.run_length, !paired, timed, begin});
   prediction.operations = counted.operations;
   prediction.round = rounds.length();
   prediction.steady = warm.has_filled && counted.holds_still;

@@ -41,10 +41,10 @@ struct Prediction {
   std::uint64_t new_lines = 0;  // of those, first touched in the counted operations; not stored
   std::optional<Operations> period;  // if its addresses go round in a short cycle
 
-  Operations warmup = 0, operations = 0;  // for each thread
-  Operations skimmed = 0, round = 0;  // in an automatic run
+  Operations warmup = 0, operations = 0;      // for each thread
+  Operations skimmed = 0, round = 0;          // in an automatic run
   std::optional<Operations> ageing_left_out;  // by its warm-up; not stored
-  std::optional<bool> steady;             // empty if the scenario set its own warm-up
+  std::optional<bool> steady;                 // empty if the scenario set its own warm-up
   Checksum checksum;
   std::shared_ptr<const Timeline> timeline;  // that `ns` came from; it is not stored
 };

@@ -41,7 +41,9 @@ std::span<const Access> RecentLines::add(std::span<const Access> accesses, Accou
     ++found.all;
     found.watched += line - first_watched_ < watched_ ? 1 : 0;
   }
-  const auto add_to = [&](FirstTouches& sum) { sum = {sum.all + found.all, sum.watched + found.watched}; };
+  const auto add_to = [&](FirstTouches& sum) {
+    sum = {sum.all + found.all, sum.watched + found.watched};
+  };
   add_to(first_touches_);
   if (account != Account::collector) add_to(mutators_first_touches_);
   return {first, next};

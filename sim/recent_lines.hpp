@@ -28,7 +28,9 @@ class RecentLines {
 
   [[nodiscard]] FirstTouches first_touches() const { return first_touches_; }
   [[nodiscard]] FirstTouches mutators_first_touches() const { return mutators_first_touches_; }
-  [[nodiscard]] bool has_touched(Address address) const { return touched_.contains(line_of(address)); }
+  [[nodiscard]] bool has_touched(Address address) const {
+    return touched_.contains(line_of(address));
+  }
 
   // Oldest first. One that is dirty, unless a cache has written it back, comes as a store.
   std::span<const Access> last_accesses();

@@ -26,7 +26,8 @@ Simulation::Simulation(Workload& workload, const Machine& machine, std::uint64_t
       seed_(seed),
       observer_(observer),
       footprint_(address_space_of(workload), machine.l1d.value().line.value),
-      threads_(workload, *this, seed),
+      threads_(workload, *this, seed,
+               std::min(64_B, machine.l1i.value_or(*machine.l1d).line.value)),
       is_pacing_(machine.l3 && machine.l3->lifetime > 0 && missing_speeds(machine).empty()) {
   require_room_for_engine(machine, address_space_of(workload), workload.runtime().threads.size());
   if (observer_ != nullptr) observer_->start(workload, address_space_of(workload));
@@ -175,8 +176,9 @@ void Simulation::open_window(Operations expected, bool with_timeline) {
 }
 
 const Simulation::Window& Simulation::extend_window(Operations each) {
-  workload_.run(each, std::bind_front(
-                          recorder_ ? &Simulation::execute_and_record : &Simulation::execute, this));
+  workload_.run(
+      each,
+      std::bind_front(recorder_ ? &Simulation::execute_and_record : &Simulation::execute, this));
   flush();
 
   Window& window = *window_;

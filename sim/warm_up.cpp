@@ -16,7 +16,8 @@ constexpr std::uint64_t most_first_accesses = 1U << 25;
 constexpr std::uint64_t freely_skimmed_accesses = 12'000'000;
 constexpr std::uint64_t most_skimmed_accesses = 400'000'000, most_settling_accesses = 24'000'000;
 // In misses an operation, and an access.
-constexpr double negligible_cold_misses = 0.002, negligible_misses = 0.01, negligible_share = 0.0005;
+constexpr double negligible_cold_misses = 0.002, negligible_misses = 0.01,
+                 negligible_share = 0.0005;
 // In sizes of the last level: so many lines fill most of its sets, and so many more all of them.
 constexpr double nearly_filling = 1.25, filling = 1.6;
 // A heap has aged once so many times its first objects' bytes have been allocated.
@@ -52,14 +53,17 @@ class Skimmer {
         last_level_(last_level_of(machine)),
         line_(machine.l1d->line.value),
         threads_(workload.runtime().threads.size()),
-        capacity_(ratio(last_level_.size.value.count() * caches_for(last_level_, threads_), line_.count())),
+        capacity_(ratio(last_level_.size.value.count() * caches_for(last_level_, threads_),
+                        line_.count())),
         objects_(objects_of(workload)),
-        recent_(address_space_of(workload), line_, static_cast<std::uint64_t>(filling * capacity_), objects_) {}
+        recent_(address_space_of(workload), line_, static_cast<std::uint64_t>(filling * capacity_),
+                objects_) {}
 
   WarmUp skim(const std::optional<RunLengths>& paired_with) {
     done_.run_length = first_length();
     const std::optional<Operations> round = age(paired_with ? paired_with->skimmed : 0);
-    const Operations wanted = std::max(done_.run_length, done_.skimmed + simulation_.still_to_survey());
+    const Operations wanted =
+        std::max(done_.run_length, done_.skimmed + simulation_.still_to_survey());
     if (done_.skimmed < wanted / 2) rounds_.run_at_least(wanted / 2 - done_.skimmed, step_);
     if (done_.skimmed < wanted) watch(wanted - done_.skimmed);
     for (const Operations start = round ? done_.skimmed : 0; !is_settled_ && !is_full();) {
@@ -78,7 +82,17 @@ class Skimmer {
   static AddressRange objects_of(Workload& workload) {
     const Heap& heap = workload.runtime().heap;
     if (workload.plan().allocates()) return {heap.whole().start, heap.eden().end};
-    return {heap.old().start, heap.old().start + std::max(heap.old().size(), workload.heap_bytes())};
+    return {heap.old().start,
+            heap.old().start + std::max(heap.old().size(), workload.heap_bytes())};
+  }
+
+  [[nodiscard]] bool can_age() const {
+    return workload_.plan().allocates() && workload_.plan().needs.initial <= largest_aged_heap;
+  }
+
+  void pass(Operations each) {
+    simulation_.pass(each);
+    done_.skimmed += each;
   }
 
   [[nodiscard]] bool is_full() const {
@@ -90,9 +104,11 @@ class Skimmer {
     const Operations usual =
         std::max<Operations>(2, first_operations / threads_ / workload_.kernel().weight());
     step_(std::min<Operations>(usual / 2, 64));
-    const std::uint64_t affordable = most_first_accesses * done_.skimmed / (simulation_.accesses() + 1);
-    if (const Operations into_cycle = done_.skimmed % workload_.cycle(); into_cycle > 0)
-      step_(workload_.cycle() - into_cycle);
+    const std::uint64_t affordable =
+        most_first_accesses * done_.skimmed / (simulation_.accesses() + 1);
+    const Operations rest =
+        (workload_.cycle() - done_.skimmed % workload_.cycle()) % workload_.cycle();
+    can_age() ? pass(rest) : step_(rest);
     return std::clamp<Operations>(std::bit_floor(affordable), 2, usual);
   }
 
@@ -101,9 +117,10 @@ class Skimmer {
   std::optional<Operations> age(Operations at_least) {
     const HeapPlan& plan = workload_.plan();
     if (!plan.allocates()) return std::nullopt;
-    const Operations needed = plan.needs.initial * turnovers / (plan.needs.per_operation * threads_);
+    const Operations needed =
+        plan.needs.initial * turnovers / (plan.needs.per_operation * threads_);
     const Operations ageing = std::max(needed, at_least);
-    if (plan.needs.initial > largest_aged_heap) {
+    if (!can_age()) {
       done_.ageing_left_out = needed;
       return std::nullopt;
     }
@@ -112,13 +129,13 @@ class Skimmer {
     const Bytes promoted = heap.old().size() - std::min(heap.old().size(), workload_.heap_bytes());
     const bool has_rounds =
         heap.old_room() * collector.counts().young <= promoted * most_cycles_in_a_round;
-    for (const Operations cycle = workload_.cycle(); has_rounds || done_.skimmed + cycle < ageing;) {
+    for (const Operations cycle = workload_.cycle();
+         has_rounds || done_.skimmed + cycle < ageing;) {
       const std::uint64_t cycles = collector.young_since_full() + 1;
-      const bool may_end = has_rounds && done_.skimmed + cycle + cycles * cycle / 2 >= ageing &&
+      const bool may_end = has_rounds && done_.skimmed + cycle + cycles * cycle / 8 >= ageing &&
                            (heap.old_room() < plan.eden || cycles >= Rounds::most_cycles);
       if (!may_end) {
-        simulation_.pass(cycle);
-        done_.skimmed += cycle;
+        pass(cycle);
         continue;
       }
       step_(cycle);
@@ -133,11 +150,14 @@ class Skimmer {
   // A line that is touched for the first time would be a miss that the steady state lacks. But the
   // heap's objects can be put into the caches beforehand, as far as they fit.
   void watch(Operations at_least) {
+    // Only the end tells how things stand now.
+    const Operations watched = rounds_.whole(at_least / 4);
+    step_(rounds_.whole(at_least) - watched);
     const auto of_all = recent_.first_touches(), of_mutator = recent_.mutators_first_touches();
     const std::uint64_t accesses = simulation_.accesses();
-    const Operations operations = rounds_.run_at_least(at_least, step_) * threads_;
+    const Operations operations = rounds_.run_at_least(watched, step_) * threads_;
     preloads_ = preloads_ || ratio(recent_.first_touches().watched - of_all.watched, operations) >
-                negligible_cold_misses / 2;
+                                 negligible_cold_misses / 2;
     const double spared = preloads_ ? 1 - share_left_out(last_level_, objects_.size()) : 0;
     const auto cold_misses = [&](RecentLines::FirstTouches now, RecentLines::FirstTouches before) {
       return ratio(now.all - before.all, operations) -
@@ -202,9 +222,8 @@ class Settler {
   }
 
   [[nodiscard]] bool is_done() const {
-    const bool lifetime_passes =
-        machine_.l3 && matters(Metric::l2_misses) &&
-        simulation_.now() - start_ < 2 * machine_.l3->lifetime;
+    const bool lifetime_passes = machine_.l3 && matters(Metric::l2_misses) &&
+                                 simulation_.now() - start_ < 2 * machine_.l3->lifetime;
     return accesses_ > most_settling_accesses ||
            !(lifetime_passes || is_taking_in(machine_.l2, Metric::l2_misses) ||
              is_taking_in(machine_.l3, Metric::l3_misses));

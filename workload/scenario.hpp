@@ -51,7 +51,8 @@ HeapSettings heap_settings_of(const Parameters& parameters);
 class Blueprint {
  public:
   explicit Blueprint(const Scenario& scenario, Backing backing = Backing::for_hardware);
-  Blueprint(const Scenario& scenario, const BarrierKind& kind, Backing backing = Backing::for_hardware);
+  Blueprint(const Scenario& scenario, const BarrierKind& kind,
+            Backing backing = Backing::for_hardware);
   Blueprint(const Blueprint&) = delete;
   Blueprint& operator=(const Blueprint&) = delete;
 

@@ -28,7 +28,8 @@ class Workload {
 
   explicit Workload(const Scenario& scenario, Backing backing = Backing::for_hardware);
   // With a barrier that stands in for the scenario's.
-  Workload(const Scenario& scenario, const BarrierKind& barrier, Backing backing = Backing::for_hardware);
+  Workload(const Scenario& scenario, const BarrierKind& barrier,
+           Backing backing = Backing::for_hardware);
 
   [[nodiscard]] const ir::Program& program() const { return program_; }
   [[nodiscard]] const Kernel& kernel() const { return *blueprint_.kernel; }

@@ -35,8 +35,10 @@ CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std:
   const std::size_t sharers = sharers_of(cache, cores);
   for (std::size_t core = 0; core < cores; ++core) {
     if (core % sharers == 0) {
-      caches_.push_back({Sets(shape_of(cache), seed + core, memory / cache.line.value), core, std::min(core + sharers, cores)});
-      if (sharers < cores) caches_.back().stale_by_hash.resize(std::bit_ceil(4 * caches_.back().sets.capacity()));
+      caches_.push_back({Sets(shape_of(cache), seed + core, memory / cache.line.value), core,
+                         std::min(core + sharers, cores)});
+      if (sharers < cores)
+        caches_.back().stale_by_hash.resize(std::bit_ceil(4 * caches_.back().sets.capacity()));
       if (cache.lifetime > 0) caches_.back().guests.emplace(cache);
     }
     cache_numbers_.push_back(static_cast<std::uint32_t>(core / sharers));

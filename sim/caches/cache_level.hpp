@@ -25,7 +25,7 @@ class CacheLevel {
     Sets sets;
     std::size_t first_core, end_core;
     std::optional<OtherGuests> guests{};
-    LineMap<std::uint64_t> stale{};  // the 64ths of the line that were written, if any
+    LineMap<std::uint64_t> stale{};              // the 64ths of the line that were written, if any
     std::vector<std::uint16_t> stale_by_hash{};  // how many lines there are stale
 
     std::uint16_t& stale_like(std::uint32_t line) {

@@ -94,7 +94,8 @@ class Hierarchy {
       return level;
     } else {
       if (!has<G>(level)) return level;
-      return read_at<G, level>(request, levels_[level].template place_of<G, level>(request.physical));
+      return read_at<G, level>(request,
+                               levels_[level].template place_of<G, level>(request.physical));
     }
   }
 
@@ -121,7 +122,8 @@ class Hierarchy {
 
   template <class G>
   std::size_t read_code(Request& request) {
-    if (!l1i_ || l1i_->own().sets.hits<G>(l1i_->line_of<Given<typename G::Rows>>(request.physical))) return 0;
+    if (!l1i_ || l1i_->own().sets.hits<G>(l1i_->line_of<Given<typename G::Rows>>(request.physical)))
+      return 0;
     return read<G, 1>(request);
   }
 
@@ -160,7 +162,8 @@ class Hierarchy {
   template <class G>
   void drop_code(std::uint64_t physical) {
     using Any = Given<typename G::Rows>;
-    if (l1i_) [[unlikely]] l1i_->erase<Any, 1>(l1i_->own(), physical);
+    if (l1i_) [[unlikely]]
+      l1i_->erase<Any, 1>(l1i_->own(), physical);
   }
 
   SiteTally& site_of(std::uint32_t number) { return (*tally_)[batch_[number].site.number()]; }
@@ -212,14 +215,15 @@ class Hierarchy {
     CacheLevel& inner = levels_[level - 1];
     Held held = victims.erase<G, level>(victims.own(), place);
     if (held != Held::no && lost_to_guests<G, level>(request.number, request.physical, true)) {
-      if (std::exchange(held, Held::no) == Held::dirty) ++site_of(request.number).write_backs[level];
+      if (std::exchange(held, Held::no) == Held::dirty)
+        ++site_of(request.number).write_backs[level];
     }
     const bool stale = refresh<G, level>(request) != Sharing::none;
     if (held == Held::dirty && level == 2 && l3_lags_) {
       dirty_late<G>(place.key);
     } else if (held == Held::dirty) {
-      inner.own().sets.set_dirty<G, G::at(level - 1)>(inner.place_of<G, level - 1>(request.physical),
-                                                      true);
+      inner.own().sets.set_dirty<G, G::at(level - 1)>(
+          inner.place_of<G, level - 1>(request.physical), true);
     }
     if ((held != Held::no && !stale) || is_in_a_neighbour<G, level>(request.physical)) return level;
     return read<G, level + 1>(request);
@@ -229,7 +233,8 @@ class Hierarchy {
   template <class G>
   void dirty_late(std::uint32_t line) {
     const bool may_be_gone = evicted_in_[line % evicted_in_.size()] == round_;
-    for (Lagging* later = &queue_[serving_ - queue_.data() + 1]; may_be_gone && later != queue_end_; ++later) {
+    for (Lagging* later = &queue_[serving_ - queue_.data() + 1]; may_be_gone && later != queue_end_;
+         ++later) {
       if (later->place.key != line) continue;
       if (std::exchange(later->evicted, Held::dirty) != Held::dirty)
         ++site_of(later->number).write_backs[1];
@@ -266,7 +271,8 @@ class Hierarchy {
         dirty = inner.erase<G, level>(inner.cache_of(core), at) == Held::dirty || dirty;
     }
     if constexpr (level > 0) return invalidate_inside<G, level - 1>(outer, physical) || dirty;
-    for (; l1i_ && physical < end; physical += std::uint64_t{1} << l1i_->line_shift<Given<typename G::Rows>>())
+    for (; l1i_ && physical < end;
+         physical += std::uint64_t{1} << l1i_->line_shift<Given<typename G::Rows>>())
       drop_code<G>(physical);
     return dirty;
   }
@@ -315,7 +321,7 @@ class Hierarchy {
   Tally* tally_ = nullptr;
   std::size_t lagging_ = 0;
   const Lagging *serving_ = nullptr, *queue_end_ = nullptr;
-  std::uint8_t round_ = 0;  // of catching up
+  std::uint8_t round_ = 0;                       // of catching up
   std::array<std::uint8_t, 2048> evicted_in_{};  // the last round, by a line's low bits
   std::array<Lagging, 64 + room_for_an_access> queue_{};
 };

@@ -28,7 +28,9 @@ class LineMap {
     return entry.line == vacant ? nullptr : &entry.value;
   }
 
-  [[gnu::always_inline]] void prefetch(Line line) const { __builtin_prefetch(&entries_[home_of(line)]); }
+  [[gnu::always_inline]] void prefetch(Line line) const {
+    __builtin_prefetch(&entries_[home_of(line)]);
+  }
 
   void for_each(const auto& visit) {
     for (Entry& entry : entries_) {

@@ -70,7 +70,8 @@ class LruOfPlru4 {
     const std::uint64_t order = set.high ^ places;
     // The lowest nibble that is zero is the first to borrow.
     const std::uint64_t others = order ^ ones * tree;
-    const std::uint64_t moved = all_ways(std::countr_zero((others - ones) & ~others & ones * 8) + 1);
+    const std::uint64_t moved =
+        all_ways(std::countr_zero((others - ones) & ~others & ones * 8) + 1);
     set.high = ((order & ~moved) | (order << 4 & moved) | tree) ^ places;
   }
 

@@ -143,7 +143,8 @@ class Sets {
   template <Known known = Known{}>
   [[nodiscard]] Touch miss_that_evicts(std::uint32_t set, RowTag tag) const {
     if (tag == 0) return {};
-    if (known.vectors != 0 || whole_keys_) [[likely]] return {false, held(tag), tag / 2 - 1};
+    if (known.vectors != 0 || whole_keys_) [[likely]]
+      return {false, held(tag), tag / 2 - 1};
     const std::uint32_t unshifted = set - slice_shift(tag / 2 - 1);
     return {false, held(tag), (tag / 2 - 1) * sets_ + std::min(unshifted, unshifted + sets_)};
   }
@@ -166,7 +167,8 @@ class Sets {
 
   template <class Rows, Known known = Known{}>
   RowTag* locate(Place place) {
-    if (known.vectors == 0 && form_ == Form::lists) [[unlikely]] return lists_.locate(place.key);
+    if (known.vectors == 0 && form_ == Form::lists) [[unlikely]]
+      return lists_.locate(place.key);
     RowTag* const tags = row<known>(place.set);
     const WayMask found = matches<Rows, known>(tags, place.tag);
     if (found == 0) return nullptr;

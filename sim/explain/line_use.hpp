@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "sim/explain/explanation.hpp"
 #include "sim/caches/line_map.hpp"
+#include "sim/explain/explanation.hpp"
 #include "workload/ir/access_log.hpp"
 
 namespace heapline::sim {

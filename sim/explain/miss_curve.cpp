@@ -43,7 +43,8 @@ void MissCurve::add(const Reuse& reuse) {
   } else if (reuse.distance < near) {
     ++first_hits_[near_points_[reuse.distance]];
   } else {
-    ++first_hits_[first_point_past(reuse.distance, points_by_width_[std::bit_width(reuse.distance)])];
+    ++first_hits_[first_point_past(reuse.distance,
+                                   points_by_width_[std::bit_width(reuse.distance)])];
   }
 }
 

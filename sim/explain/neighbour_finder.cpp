@@ -29,8 +29,7 @@ std::vector<Neighbours> NeighbourFinder::neighbours() const {
     const std::uint64_t split = std::ranges::count_if(places, is_split);
     for (const auto& [site, other] : {sites, std::pair{sites.second, sites.first}}) {
       if (2 * pairs.accesses <= accesses_[site.number()]) continue;
-      found.push_back(
-          {std::string(site.name()), std::string(other.name()), places.size(), split});
+      found.push_back({std::string(site.name()), std::string(other.name()), places.size(), split});
     }
   }
   // A site's closest companion comes first.

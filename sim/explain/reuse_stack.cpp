@@ -61,7 +61,8 @@ std::uint32_t ReuseStack::taken_after(Slot slot) const {
 }
 
 void ReuseStack::release(Slot slot) {
-  static constexpr auto ones_then_zeros = std::array<std::uint32_t, 2 * children>{1, 1, 1, 1, 1, 1, 1, 1};
+  static constexpr auto ones_then_zeros =
+      std::array<std::uint32_t, 2 * children>{1, 1, 1, 1, 1, 1, 1, 1};
   std::size_t child = slot / word_bits;
   freed_[child] |= std::uint64_t{1} << slot % word_bits;
   for (const std::size_t start : level_starts_) {

@@ -16,7 +16,8 @@ class ShadowLevel {
       : line_shift_(std::countr_zero(cache.line.value.count())),
         ways_(cache.size.value / cache.line.value),
         stacks_(caches_for(cache, cores)) {
-    for (std::size_t core = 0; core < cores; ++core) cache_numbers_.push_back(caches_for(cache, core + 1) - 1);
+    for (std::size_t core = 0; core < cores; ++core)
+      cache_numbers_.push_back(caches_for(cache, core + 1) - 1);
   }
 
   [[nodiscard]] Line line_of(std::uint64_t offset) const {

@@ -46,9 +46,10 @@ class CorePrefetchers {
  private:
   // The runtime's instructions are unknown, so its sites stand in for them.
   static std::uint8_t instruction_of(const Access& access) {
-    const int of_site = ~(2 * access.site.number() + (access.kind == AccessKind::load ? 1 : 0));
-    return static_cast<std::uint8_t>(access.instruction == Access::by_runtime ? of_site
-                                                                              : access.instruction);
+    if (access.instruction != Access::by_runtime) [[likely]]
+      return static_cast<std::uint8_t>(access.instruction);
+    return static_cast<std::uint8_t>(
+        ~(2 * access.site.number() + (access.kind == AccessKind::load ? 1 : 0)));
   }
 
   Prefetchers traits_;

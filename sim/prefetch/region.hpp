@@ -31,7 +31,8 @@ class RegionPrefetcher {
     // Whole vectors are written, since a load of one would wait long for a store to one lane.
     const Lanes is_oldest = region_bits == 1U << oldest;
     used_ &= ~is_oldest;
-    firsts_ = (firsts_ & ~is_oldest) | (static_cast<std::uint32_t>(line - lines_before) & is_oldest);
+    firsts_ =
+        (firsts_ & ~is_oldest) | (static_cast<std::uint32_t>(line - lines_before) & is_oldest);
     pattern_of_[oldest] = quarters * instruction + offset / 16 % quarters;
     for (unsigned next = patterns_[pattern_of_[oldest]].high; next != 0; next &= next - 1) {
       const LineNumber wanted = line - lines_before + std::countr_zero(next);

@@ -297,25 +297,23 @@ Nanoseconds time_of(const Timeline& timeline, const Machine& machine) {
 std::vector<Nanoseconds> times_by_stretch(const Timeline& timeline, const Machine& machine) {
   Pipeline pipeline(machine, Costs::fences);
   std::vector<Nanoseconds> times;
-  std::span<const Event> rest = timeline.events;
-  for (const Timeline::Stretch& stretch : timeline.stretches) {
-    pipeline.add_all(rest.first(stretch.events));
-    rest = rest.subspan(stretch.events);
+  timeline.for_each_stretch([&](std::size_t, std::span<const Event> events) {
+    pipeline.add_all(events);
     times.push_back(pipeline.elapsed() / machine.speeds.ghz);
-  }
+  });
   return times;
 }
 
-MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine, std::optional<Nanoseconds> total) {
-  const Nanoseconds all = total ? *total : time_of(timeline, machine);
+MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine) {
+  const Nanoseconds all = time_of(timeline, machine);
   // Leaving out a cost that no event has would change nothing.
   const auto down_to = [&](Costs costs, Nanoseconds with_more, const auto& has_more) {
     return std::ranges::any_of(timeline.events, has_more)
                ? std::min(with_more, time_with(costs, timeline, machine))
                : with_more;
   };
-  const Nanoseconds unfenced =
-      down_to(Costs::tlbs, all, [](const Event& event) { return event.kind == Event::Kind::fence; });
+  const Nanoseconds unfenced = down_to(
+      Costs::tlbs, all, [](const Event& event) { return event.kind == Event::Kind::fence; });
   const Nanoseconds untranslated = down_to(
       Costs::caches, unfenced, [](const Event& event) { return event.outcome.tlbs_missed > 0; });
   const Nanoseconds bare = down_to(Costs::instructions, untranslated, [](const Event& event) {

@@ -16,7 +16,6 @@ std::vector<Nanoseconds> times_by_stretch(const Timeline& timeline, const Machin
 
 // `ns` and its parts: the time if every access hit and fences were free, and what the caches, then
 // the TLBs, then the fences add to that.
-// `total` is what time_of() gives, if it is known.
-MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine, std::optional<Nanoseconds> total = {});
+MetricValues time_and_its_parts(const Timeline& timeline, const Machine& machine);
 
 }  // namespace heapline::sim

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sim/outcome.hpp"
@@ -39,6 +41,29 @@ struct Timeline {
   LargeVector<Event> events;
   Operations operations = 0;
   std::vector<Stretch> stretches{};
+
+  // Visits each stretch's number and events.
+  void for_each_stretch(const auto& visit) const {
+    std::span<const Event> rest = events;
+    for (std::size_t number = 0; number < stretches.size(); ++number) {
+      visit(number, rest.first(stretches[number].events));
+      rest = rest.subspan(stretches[number].events);
+    }
+  }
+
+  // Of every so many stretches, the first.
+  [[nodiscard]] Timeline one_in(std::size_t many) const {
+    many = std::min(many, stretches.size());
+    Timeline sample;
+    sample.events.reserve(events.size() / many * 5 / 4);
+    for_each_stretch([&](std::size_t number, std::span<const Event> own) {
+      if (number % many != 0) return;
+      sample.events.insert(sample.events.end(), own.begin(), own.end());
+      sample.stretches.push_back(stretches[number]);
+      sample.operations += stretches[number].operations;
+    });
+    return sample;
+  }
 };
 
 }  // namespace heapline::sim

@@ -91,17 +91,7 @@ TimelineRecorder::Turn TimelineRecorder::next_turn(Operations most) {
 
 void TimelineRecorder::thin_out() {
   spacing_ *= 2;
-  const Timeline all = std::exchange(timeline_, {});
-  timeline_.events.reserve(all.events.size());
-  auto next = all.events.begin();
-  for (std::size_t number = 0; number < all.stretches.size(); ++number) {
-    const Timeline::Stretch& stretch = all.stretches[number];
-    const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(stretch.events));
-    if (number % 2 == 1) continue;
-    timeline_.events.insert(timeline_.events.end(), first, next);
-    timeline_.stretches.push_back(stretch);
-    timeline_.operations += stretch.operations;
-  }
+  if (!timeline_.stretches.empty()) timeline_ = timeline_.one_in(2);
 }
 
 void TimelineRecorder::begin(std::uint64_t log_position) {

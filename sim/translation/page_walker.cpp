@@ -17,6 +17,7 @@ PageWalker::PageWalker(const Walks& walks, const AddressSpace& space, const Page
       tables_(tables),
       view_mask_(space.view_span.count() - 1),
       guest_{TableOwner::guest, space.page > 4_KiB ? 1U : 0U, walk_caches(walks.cache_entries)},
-      host_{TableOwner::host, walks.host_pages == HostPages::huge ? 1U : 0U, walk_caches(walks.cache_entries)} {}
+      host_{TableOwner::host, walks.host_pages == HostPages::huge ? 1U : 0U,
+            walk_caches(walks.cache_entries)} {}
 
 }  // namespace heapline::sim

@@ -26,7 +26,8 @@ class PageWalker {
     for (unsigned level = first + 1; level-- > guest_.leaf;) {
       // A walk cache gives the next table's host-physical address.
       if (level < first || level == PageTables::levels - 1)
-        walk_host<Rows, stlb_known>(PageTables::guest_frame_of_table(level, offset & view_mask_), directories, read);
+        walk_host<Rows, stlb_known>(PageTables::guest_frame_of_table(level, offset & view_mask_),
+                                    directories, read);
       read(tables_.physical(tables_.entry(guest_.owner, level, offset)));
     }
     walk_host<Rows, stlb_known>(offset & view_mask_, directories, read);
@@ -50,7 +51,8 @@ class PageWalker {
       if (level <= dimension.leaf) continue;
       const std::uint32_t entry = PageTables::entry_number(level, address);
       const std::uint32_t directory_key =
-          first_directory_key + keys_for_each_owner * static_cast<unsigned>(dimension.owner) + entry;
+          first_directory_key + keys_for_each_owner * static_cast<unsigned>(dimension.owner) +
+          entry;
       const bool cached =
           level == 1 && directories != nullptr
               ? directories->hits<Rows, stlb_known>(directory_key)

@@ -219,7 +219,9 @@ class RandomRuns {
                        by_metric([&] { return std::vector{figure(), figure()}; }),
                        count(),
                        maybe([&] { return RunLengths{count(), count(), count()}; }),
- count(), count(), by_metric([&] { return std::vector{figure(), figure()}; })};
+                       count(),
+                       count(),
+                       by_metric([&] { return std::vector{figure(), figure()}; })};
     };
     const auto executed = [&] {
       return Executed{

@@ -63,8 +63,9 @@ class Digest {
     for (std::size_t i = 0; i < type.fields.size(); ++i) {
       if (type.fields[i] == FieldKind::reference) continue;
       std::uint64_t bits = 0;
-      if (is_written) std::memcpy(&bits, (object.address + type.shape.offsets[i]).as<void>(),
-                  objects_.layout().size_of(type.fields[i]).count());
+      if (is_written)
+        std::memcpy(&bits, (object.address + type.shape.offsets[i]).as<void>(),
+                    objects_.layout().size_of(type.fields[i]).count());
       add(bits);
     }
   }

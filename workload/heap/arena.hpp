@@ -33,7 +33,7 @@ class Arena {
     Pages pages = Pages::small;
     // Map it three times, at addresses that differ in one bit each, as single-generation ZGC does.
     bool coloured_views = false;
-    std::optional<Bytes> offset{};  // about where it starts, within `offset_span`
+    std::optional<Bytes> offset{};     // about where it starts, within `offset_span`
     std::optional<Pages> backed_by{};  // if not by `pages`, which only a model then sees
   };
 

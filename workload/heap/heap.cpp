@@ -88,7 +88,7 @@ void Heap::restart_old() {
 }
 
 [[gnu::flatten]] void Heap::find_young_references(Port& port, AddressRange range,
-                                 std::vector<Address>& slots) const {
+                                                  std::vector<Address>& slots) const {
   range.end = std::min(range.end, old_top_);
   if (range.start >= range.end) return;
   const auto words_back =

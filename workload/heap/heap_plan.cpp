@@ -77,14 +77,17 @@ Arena::Shape HeapPlan::arena() const {
   const Bytes side = span() / 8 + forwarding_pool() + needs.side + 8_MiB + 1_MiB * settings.threads;
   // The code heap is mapped twice, and its own side structures are smaller than it.
   const Pages for_model = is_sparse() ? Pages::small : Pages::huge;
-  return {span() + side + needs.code_space * 3, region, settings.pages, settings.coloured_views,
+  return {span() + side + needs.code_space * 3,
+          region,
+          settings.pages,
+          settings.coloured_views,
           settings.arena_offset,
           settings.backing == Backing::for_model ? std::optional{for_model} : std::nullopt};
 }
 
 Bytes HeapPlan::memory() const {
-  const Bytes objects =
-      (allocates() ? old : needs.initial) * (copies() ? 2 : 1) - (is_sparse() ? needs.unreached : 0_B) + eden + to_space * settings.threads;
+  const Bytes objects = (allocates() ? old : needs.initial) * (copies() ? 2 : 1) -
+                        (is_sparse() ? needs.unreached : 0_B) + eden + to_space * settings.threads;
   // A table has up to four entries for each object.
   const Bytes forwarding_tables = 32_B * (to_space / needs.smallest_object);
   const Bytes marking_snapshot = settings.phase == Phase::marking ? objects : 0_B;

@@ -50,8 +50,9 @@ class AccessLog {
   virtual ~AccessLog() = default;
 
   void record(const Access& access) {
-    batch_[used_++] = access;
-    if (used_ == batch_.size()) flush();
+    const std::size_t used = used_++;
+    batch_[used] = access;
+    if (used + 1 == batch_.size()) flush();
   }
 
   // For machine code that writes records itself: the free ones, and then how far it has come.

@@ -25,14 +25,15 @@ class ReadCachePressure final : public Kernel {
   void build(Runtime& runtime) override {
     Heap& heap = runtime.heap;
     const auto new_array_in = [&](Address parent, std::uint32_t index, bool is_reached) {
-      const Address array = is_reached ? heap.create(array_, size_) : heap.create_unreached(array_, size_);
+      const Address array =
+          is_reached ? heap.create(array_, size_) : heap.create_unreached(array_, size_);
       heap.link(heap.objects().element_slot(parent, index), array);
       return array;
     };
     target_ = heap.create(array_, size_);
     for (std::uint32_t i = 0; i < size_; ++i) {
       const Address plane = new_array_in(target_, i, true);
-      for (std::uint32_t j = 0; j < size_; ++j) 
+      for (std::uint32_t j = 0; j < size_; ++j)
         new_array_in(plane, j, high_bits_ || j == (i * multiplier + increment) % size_);
     }
   }
