@@ -24,7 +24,7 @@ def cost_of(*command):
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
-def simulated(command, text, machine="host", jobs=1):
+def simulated(command, text, machine="host", jobs=2):
     with tempfile.TemporaryDirectory() as folder:
         manifest = pathlib.Path(folder, "m.toml")
         manifest.write_text(text)
@@ -36,7 +36,7 @@ def reading(size, loads=LOADS):
     return f'kernel = "random-read"\nwarmup = 0\noperations = {loads}\n[sweep]\nbytes = {size}\n'
 
 
-def heapline(size, machine="host", loads=LOADS, jobs=1):
+def heapline(size, machine="host", loads=LOADS, jobs=2):
     return simulated("run", reading(size, loads), machine, jobs)
 
 
@@ -58,15 +58,16 @@ def medians(*runs):
 
 
 print("millions of loads a second, and the ratio to Cachegrind's")
-print("stream     Cachegrind          host         plain")
+print("stream     Cachegrind          host         plain   host, 1 CPU  plain, 1 CPU")
 for size in [16 << 10, 4 << 20, 256 << 20]:
     theirs, *ours = medians(lambda: cachegrind(size),
-                            *[lambda model=model: heapline(size, model) for model in ["host", PLAIN]])
+                            *[lambda model=model, jobs=jobs: heapline(size, model, jobs=jobs)
+                              for jobs in (2, 1) for model in ["host", PLAIN]])
     print(f"{size >> 10:6} KiB {LOADS / theirs / 1e6:10.1f}" +
           "".join(f"{LOADS / seconds / 1e6:8.1f} {theirs / seconds:4.1f}x" for seconds in ours), flush=True)
 
 sweep = [(4 << 20) + 4096 * i for i in range(4)]
-one, two = medians(lambda: heapline(sweep, loads=LOADS // 5), lambda: heapline(sweep, loads=LOADS // 5, jobs=2))
+one, two = medians(*[lambda jobs=jobs: heapline(sweep, loads=LOADS // 5, jobs=jobs) for jobs in (1, 2)])
 print(f"two jobs against one: {one / two:.2f} times as fast")
 short, long = heapline(4 << 20, loads=3 * LOADS // 10), heapline(4 << 20, loads=3 * LOADS)
 print(f"ten times the operations: {long[0] / short[0]:.1f} times the time, {long[1] / short[1]:.2f} times the memory")

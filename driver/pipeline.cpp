@@ -9,7 +9,7 @@
 #include "driver/workers.hpp"
 #include "hwmodel/host_memory.hpp"
 #include "record/codec.hpp"
-#include "support/share_done.hpp"
+#include "support/worker.hpp"
 
 namespace heapline {
 namespace {
@@ -177,8 +177,9 @@ class StageRunner {
            .ended = [&,
                      index](const auto& death) { answer_for_the_silent({index}, death, send); }});
     }
-    run_jobs(jobs, {.cpus = forks},
-             [&](double done) { report_share_done(done / static_cast<double>(jobs.size())); });
+    run_jobs(jobs, {.cpus = forks}, [&](double done) {
+      worker::report_share_done(done / static_cast<double>(jobs.size()));
+    });
   }
 
   void measure(const Family& family, const Job::Send& send) const {

@@ -19,7 +19,7 @@
 
 #include "support/descriptor.hpp"
 #include "support/errors.hpp"
-#include "support/share_done.hpp"
+#include "support/worker.hpp"
 
 namespace heapline {
 namespace {
@@ -109,7 +109,7 @@ SharedShare new_shared_share() {
 
 class Pool {
  public:
-  explicit Pool(Room room) : room_(room) {
+  Pool(Room room, std::size_t jobs) : room_(room), has_cpus_to_spare_(room.cpus >= 2 * jobs) {
     std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, no worker has a status
   }
   Pool(const Pool&) = delete;
@@ -146,7 +146,8 @@ class Pool {
     if (pid < 0) return refused();
     if (pid == 0) {
       our_end = {};
-      shown_share = share.get();
+      heapline::worker::shown_share = share.get();
+      heapline::worker::has_spare_cpu = has_cpus_to_spare_;
       for (Worker& other : workers_) other.pipe = {};
       be_worker(job, its_end, parent, requests_);
     }
@@ -218,6 +219,7 @@ class Pool {
   }
 
   Room room_;
+  bool has_cpus_to_spare_;
   StopRequests requests_;
   std::list<Worker> workers_;
   std::size_t ended_ = 0;
@@ -227,7 +229,7 @@ class Pool {
 
 void run_jobs(const std::vector<Job>& jobs, Room room,
               const std::function<void(double)>& progress) {
-  Pool pool(room);
+  Pool pool(room, jobs.size());
   auto next = jobs.begin();
   auto end = jobs.end();
   while (next != end || !pool.idle()) {

@@ -61,8 +61,8 @@ void FrameSurvey::add(std::span<const Access> accesses) {
         accesses.first(std::min(accesses.size(), sifted_at_a_time - sifted_ % sifted_at_a_time));
     accesses = accesses.subspan(part.size());
     if (kept_.empty()) kept_.reserve(wanted_ + sifted_at_a_time);
-    with_fastest_rows(
-        [&]<class Rows>() { Rows::template apart<&FrameSurvey::sift<Rows>>(this, part); });
+    with_rows(fastest_vector_path(),
+              [&]<class Rows>() { Rows::template apart<&FrameSurvey::sift<Rows>>(this, part); });
     sifted_ += part.size();
     if (sifted_ % sifted_at_a_time == 0) kept_by_step_.push_back(kept_.size());
   }

@@ -1,10 +1,12 @@
 sim_deps = [hwmodel, threads, workload]
 sim_sources = files(
+  'address_pass.cpp',
   'caches/cache_level.cpp',
   'caches/hierarchy.cpp',
   'caches/recency_lists.cpp',
   'caches/sets.cpp',
   'counting.cpp',
+  'engine.cpp',
   'frame_survey.cpp',
   'interleaving.cpp',
   'interpreter.cpp',
@@ -12,6 +14,7 @@ sim_sources = files(
   'prediction.cpp',
   'recent_lines.cpp',
   'recording_code.cpp',
+  'relay.cpp',
   'rounds.cpp',
   'simulation.cpp',
   'swings.cpp',
@@ -25,8 +28,13 @@ subdir('explain')
 subdir('trace')
 
 # Apart, since it takes as long to compile as all the rest.
-engine = static_library('engine', 'engine.cpp', dependencies: sim_deps)
+cache_pass = static_library('cache_pass', 'cache_pass.cpp', dependencies: sim_deps)
 sim = declare_dependency(
-  link_with: static_library('sim', sim_sources, dependencies: sim_deps, objects: engine.extract_all_objects(recursive: false)),
+  link_with: static_library(
+    'sim',
+    sim_sources,
+    objects: cache_pass.extract_all_objects(recursive: false),
+    dependencies: sim_deps,
+  ),
   dependencies: sim_deps,
 )

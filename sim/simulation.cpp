@@ -5,7 +5,7 @@
 #include "hwmodel/traits.hpp"
 #include "sim/prediction.hpp"
 #include "sim/time/pipeline.hpp"
-#include "support/share_done.hpp"
+#include "support/worker.hpp"
 
 namespace heapline::sim {
 namespace {
@@ -30,6 +30,7 @@ Simulation::Simulation(Workload& workload, const Machine& machine, std::uint64_t
                std::min(64_B, machine.l1i.value_or(*machine.l1d).line.value)),
       is_pacing_(machine.l3 && machine.l3->lifetime > 0 && missing_speeds(machine).empty()) {
   require_room_for_engine(machine, address_space_of(workload), workload.runtime().threads.size());
+  if (worker::has_spare_cpu) relay_.emplace(std::bind_front(&Simulation::finish_relayed, this));
   if (observer_ != nullptr) observer_->start(workload, address_space_of(workload));
 }
 
@@ -66,12 +67,32 @@ void Simulation::consume(std::span<const Access> batch, Account account) {
   if (account != Account::collector) footprint_.add(batch);
   if (skimming_ != nullptr) return;
 
-  prefetches_.clear();
-  engine_->replay(batch, window_->tallies[static_cast<std::size_t>(account)],
-                  is_recording_ ? &prefetches_ : nullptr);
-  if (observer_ != nullptr) observer_->observe(batch, engine_->outcomes(), account);
-  if (is_recording_) recorder_->add(batch, engine_->outcomes(), prefetches_);
   window_->accesses += batch.size();
+  model(batch, account);
+}
+
+void Simulation::model(std::span<const Access> accesses, Account account) {
+  if (!relay_ || is_recording_) {
+    prefetches_.clear();
+    engine_->replay(accesses, tally_of(account), is_recording_ ? &prefetches_ : nullptr);
+    if (observer_ != nullptr) observer_->observe(accesses, engine_->outcomes(), account);
+    if (is_recording_) recorder_->add(accesses, engine_->outcomes(), prefetches_);
+    return;
+  }
+  Batch& batch = relay_->next(accesses, account);
+  engine_->first_pass().run(batch);
+  if (observer_ != nullptr) engine_->second_pass().run(batch, tally_of(account), nullptr);
+}
+
+// An observer has more to do than both passes, so it gets the second thread if there is one.
+void Simulation::finish_relayed(Batch& batch, Account account) {
+  if (observer_ != nullptr) return observer_->observe(batch.accesses, batch.outcomes, account);
+  engine_->second_pass().run(batch, tally_of(account), nullptr);
+}
+
+void Simulation::catch_up() {
+  flush();
+  if (relay_) relay_->wait();
 }
 
 void Simulation::set_pace(Nanoseconds operation_time, Operations each_in_window) {
@@ -96,7 +117,8 @@ void Simulation::execute(Operations each) {
     each -= part;
     done_ += part;
     if (to_survey_ > 0) to_survey_ -= part;
-    if (planned_ > 0) report_share_done(static_cast<double>(done_) / static_cast<double>(planned_));
+    if (planned_ > 0)
+      worker::report_share_done(static_cast<double>(done_) / static_cast<double>(planned_));
   }
 }
 
@@ -108,7 +130,7 @@ void Simulation::execute_and_record(Operations each) {
       execute(turn.operations);
       continue;
     }
-    flush();
+    catch_up();
     recorder_->begin(position());
     is_recording_ = true;
     threads_.trace_into(&recorder_->trace());
@@ -148,12 +170,9 @@ void Simulation::skim(Operations each, RecentLines& recent) {
 
 void Simulation::preload(std::span<const Access> accesses) {
   constexpr std::size_t at_a_time = 1024;
-  Engine& model = engine();
-  for (std::size_t done = 0; done < accesses.size(); done += at_a_time) {
-    const auto batch = accesses.subspan(done, std::min(at_a_time, accesses.size() - done));
-    model.replay(batch, window_->tallies[static_cast<std::size_t>(Account::uncounted)]);
-    if (observer_ != nullptr) observer_->observe(batch, model.outcomes(), Account::uncounted);
-  }
+  engine();
+  for (std::size_t done = 0; done < accesses.size(); done += at_a_time)
+    model(accesses.subspan(done, std::min(at_a_time, accesses.size() - done)), Account::uncounted);
 }
 
 void Simulation::preload(Address first, Bytes spacing, std::uint64_t count) {
@@ -161,11 +180,12 @@ void Simulation::preload(Address first, Bytes spacing, std::uint64_t count) {
   const Site site{"preload"};
   for (std::uint64_t i = 0; i < count; ++i)
     record({first + spacing * i, site, AccessKind::load, 8, 0});
-  flush();
+  catch_up();
 }
 
 void Simulation::open_window(Operations expected, bool with_timeline) {
   engine();
+  catch_up();
   *window_ = {};
   before_window_ = {threads_.counts(), slow_paths(), paths_while_patching(),
                     workload_.runtime().collector.counts(), footprint_.lines()};
@@ -179,7 +199,7 @@ const Simulation::Window& Simulation::extend_window(Operations each) {
   workload_.run(
       each,
       std::bind_front(recorder_ ? &Simulation::execute_and_record : &Simulation::execute, this));
-  flush();
+  catch_up();
 
   Window& window = *window_;
   const Totals& before = before_window_;

@@ -10,6 +10,7 @@
 #include "sim/interleaving.hpp"
 #include "sim/observer.hpp"
 #include "sim/recent_lines.hpp"
+#include "sim/relay.hpp"
 #include "sim/time/timeline_recorder.hpp"
 
 namespace heapline::sim {
@@ -22,8 +23,8 @@ class Simulation final : private AccessLog {
   // Whole counts.
   struct Window {
     Operations operations = 0;  // over all threads
-    std::array<Tally, 4> tallies{};
-    Interpreter::Counts executed;
+    alignas(128) std::array<Tally, 4> tallies{};  // which a second thread may write
+    alignas(128) Interpreter::Counts executed;
     std::array<std::uint64_t, max_tags> slow_paths{}, paths_while_patching{};
     CollectionCounts collections;
     std::uint64_t accesses = 0;  // of every account
@@ -75,7 +76,10 @@ class Simulation final : private AccessLog {
     operation_time_ = time;
     is_pacing_ = false;
   }
-  [[nodiscard]] Nanoseconds now() { return engine().now(); }
+  [[nodiscard]] Nanoseconds now() {
+    catch_up();
+    return engine().now();
+  }
 
   // Runs on without the model, if it must, to where the checksum is taken.
   Checksum checksum();
@@ -93,6 +97,11 @@ class Simulation final : private AccessLog {
 
   Engine& engine();
   void consume(std::span<const Access> batch, Account account) override;
+  void model(std::span<const Access> accesses, Account account);
+  void finish_relayed(Batch& batch, Account account);
+  // Until the model has seen every access so far.
+  void catch_up();
+  Tally& tally_of(Account account) { return window_->tallies[static_cast<std::size_t>(account)]; }
   void set_pace(Nanoseconds operation_time, Operations each_in_window);
   void execute(Operations each);
   void execute_and_record(Operations each);
@@ -103,7 +112,7 @@ class Simulation final : private AccessLog {
   std::uint64_t seed_;
   Observer* observer_;
   std::optional<std::uint64_t> draw_ = 0;
-  std::optional<Engine> engine_;
+  alignas(128) std::optional<Engine> engine_;
   FootprintCounter footprint_;
   Interleaving threads_;
   std::optional<FrameSurvey> survey_;
@@ -118,6 +127,7 @@ class Simulation final : private AccessLog {
   std::vector<Prefetch> prefetches_;
   std::optional<Nanoseconds> operation_time_;
   Operations done_ = 0, planned_ = 0;  // by each thread
+  std::optional<Relay> relay_;         // last, since its thread uses the others
 };
 
 }  // namespace heapline::sim

@@ -153,10 +153,10 @@ struct Avx2Rows {
 };
 #endif
 
-// Calls a lambda with the fastest kind as its template argument.
-void with_fastest_rows(const auto& work) {
+// Calls a lambda with the kind as its template argument.
+void with_rows([[maybe_unused]] VectorPath path, const auto& work) {
 #if defined(__x86_64__)
-  if (fastest_vector_path() == VectorPath::avx2) return work.template operator()<Avx2Rows>();
+  if (path == VectorPath::avx2) return work.template operator()<Avx2Rows>();
 #endif
   work.template operator()<PortableRows>();
 }

@@ -105,7 +105,7 @@ class Explainer final : public Observer {
                Account account) override {
     if (stage_ == Stage::over) return;
     const auto counted = stage_ == Stage::counting ? std::optional{account} : std::nullopt;
-    with_fastest_rows([&]<class Rows>() {
+    with_rows(fastest_vector_path(), [&]<class Rows>() {
       Rows::template apart<&Inquiry::add_all>(inquiry_.get(), accesses, outcomes, counted);
     });
   }

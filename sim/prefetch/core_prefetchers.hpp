@@ -9,19 +9,37 @@
 
 namespace heapline::sim {
 
-// Those of one core that the machine has.
-class CorePrefetchers {
- public:
-  explicit CorePrefetchers(const Prefetchers& traits)
-      : traits_(traits), stride_(traits), adjacent_line_(traits), stream_(traits) {}
+// The runtime's instructions are unknown, so its sites stand in for them.
+inline std::uint8_t instruction_of(const Access& access) {
+  if (access.instruction != Access::by_runtime) [[likely]]
+    return static_cast<std::uint8_t>(access.instruction);
+  return static_cast<std::uint8_t>(
+      ~(2 * access.site.number() + (access.kind == AccessKind::load ? 1 : 0)));
+}
 
-  // Those of the L1 that go by addresses alone.
-  void see_address(const Access& access, std::uint64_t offset, Wishes& wishes) {
+// Those of a core's prefetchers that go by addresses alone, as far as the machine has them.
+class AddressPrefetchers {
+ public:
+  explicit AddressPrefetchers(const Prefetchers& traits) : traits_(traits), stride_(traits) {}
+
+  void see(const Access& access, std::uint64_t offset, Wishes& wishes) {
     const bool loads = access.kind == AccessKind::load;
     if (traits_.next_line && loads) next_line_.see_load(offset, wishes);
     if (traits_.stride > 0 && (traits_.stride_sees_stores || loads))
       stride_.see(instruction_of(access), offset, wishes);
   }
+
+ private:
+  Prefetchers traits_;
+  NextLinePrefetcher next_line_;
+  StridePrefetcher stride_;
+};
+
+// And those that go by what hits and misses.
+class MissPrefetchers {
+ public:
+  explicit MissPrefetchers(const Prefetchers& traits)
+      : traits_(traits), adjacent_line_(traits), stream_(traits) {}
 
   template <class Rows>
   void see_l1_hit(std::uint64_t offset) {
@@ -44,17 +62,7 @@ class CorePrefetchers {
   }
 
  private:
-  // The runtime's instructions are unknown, so its sites stand in for them.
-  static std::uint8_t instruction_of(const Access& access) {
-    if (access.instruction != Access::by_runtime) [[likely]]
-      return static_cast<std::uint8_t>(access.instruction);
-    return static_cast<std::uint8_t>(
-        ~(2 * access.site.number() + (access.kind == AccessKind::load ? 1 : 0)));
-  }
-
   Prefetchers traits_;
-  NextLinePrefetcher next_line_;
-  StridePrefetcher stride_;
   RegionPrefetcher region_;
   AdjacentLinePrefetcher adjacent_line_;
   StreamPrefetcher stream_;

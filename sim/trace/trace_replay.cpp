@@ -8,8 +8,7 @@
 namespace heapline::sim {
 namespace {
 
-constexpr std::size_t batch_size = 1 << 16;  // worth starting a thread for
-constexpr std::size_t engine_stride = 1024;  // what its own buffers keep in the host's L1
+constexpr std::size_t batch_size = 1024;
 
 // Visits the part of the bytes from `first` to `last` that lies on each line.
 void for_each_line(std::uint64_t first, std::uint64_t last, std::uint64_t line_mask,
@@ -39,7 +38,10 @@ TraceReplay::TraceReplay(const Machine& machine, Bytes page)
       folding_(machine, page),
       engine_(machine, space_of(folding_.span(), page, models_code_), 1, 1),
       batch_(batch_size),
-      batch_in_engine_(batch_size) {}
+      relay_([this](Batch& batch, Account) {
+        engine_.first_pass().run(batch);
+        engine_.second_pass().run(batch, tally_, nullptr);
+      }) {}
 
 void TraceReplay::play(std::span<const TraceRecord> records) {
   using enum TraceRecord::Kind;
@@ -100,20 +102,12 @@ inline void TraceReplay::add(std::uint64_t address, std::uint64_t bytes, AccessK
 }
 
 void TraceReplay::replay_batch() {
-  if (engine_done_.valid()) engine_done_.get();
-  batch_.swap(batch_in_engine_);
-  // Deferred if no thread can be had.
-  engine_done_ =
-      std::async([this, all = std::span(batch_in_engine_).first(std::exchange(batched_, 0))] {
-        for (std::size_t at = 0; at < all.size(); at += engine_stride) {
-          engine_.replay(all.subspan(at, std::min(engine_stride, all.size() - at)), tally_);
-        }
-      });
+  relay_.next(std::span(batch_).first(std::exchange(batched_, 0)), Account::mutator);
 }
 
 TraceTotals TraceReplay::finish() {
   replay_batch();
-  engine_done_.get();
+  relay_.wait();
   TraceTotals totals{total_counts(tally_), absent_, straddling_, copy_backs_};
   // The engine saw a straddling access once for each line.
   totals.counts[Metric::loads] = static_cast<double>(loads_);

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <future>
+
 #include <span>
 #include <vector>
 
 #include "sim/engine.hpp"
+#include "sim/relay.hpp"
 #include "sim/trace/address_folding.hpp"
 #include "sim/trace/trace_parser.hpp"
 
@@ -40,12 +41,11 @@ class TraceReplay {
   alignas(64) Engine engine_;  // the other thread's, so on lines of their own
   Tally tally_{};
   alignas(64) std::vector<Access> batch_;
-  std::vector<Access> batch_in_engine_;
   std::size_t batched_ = 0;
   std::uint64_t last_fetched_ = 0;                  // the last byte of that line, or 0
   std::uint16_t instruction_ = Access::by_runtime;  // low bits of the last fetch, for prefetchers
   std::uint64_t instructions_ = 0, loads_ = 0, stores_ = 0, straddling_ = 0, copy_backs_ = 0;
-  std::future<void> engine_done_;  // last, so that it is waited for before the rest goes
+  Relay relay_;  // last, since its thread uses the others
 };
 
 }  // namespace heapline::sim

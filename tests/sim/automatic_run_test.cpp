@@ -3,8 +3,10 @@
 #include <random>
 
 #include "hwmodel/load_machine.hpp"
+#include "sim/explain/explanation.hpp"
 #include "sim/prediction.hpp"
 #include "sim/recent_lines.hpp"
+#include "support/worker.hpp"
 #include "tests/scenarios.hpp"
 #include "tests/sim/replay.hpp"
 #include "workload/kernels/registry.hpp"
@@ -78,6 +80,21 @@ TEST(AutomaticRun, HasSwingsThatCoverTheTrueFigureAboutNineteenTimesInTwenty) {
   EXPECT_GE(covered, 52);
   // Of 65,536 coins, by Student's t for eight swings.
   EXPECT_NEAR(reaches / 60, 2.3 * 0.5 / 256, 0.001);
+}
+
+TEST(SecondThread, ChangesNoPredictionOrExplanation) {
+  Scenario scenario = scenario_of(tree_fragger_kernel, {{"live_mb", 1U}, {"threads", 2U}});
+  scenario.warmup = scenario.operations = 20'000;
+  const auto figures = [&](bool has_spare_cpu) {
+    worker::has_spare_cpu = has_spare_cpu;
+    Workload workload(scenario);
+    const Machine machine = load_machine("zen3");
+    const Prediction prediction = predict(scenario, machine);
+    return std::tuple(prediction.mutator.metrics, prediction.collector.value().sites,
+                      explain(workload, scenario, machine).second.mutator);
+  };
+  const auto relayed = figures(true);
+  EXPECT_TRUE(relayed == figures(false));
 }
 
 TEST(RecentLines, AreTheNewestInTheOrderOfTheirLastTouch) {

@@ -154,7 +154,8 @@ TEST(Engine, GivesEachAccessAndPrefetchTheSameOutcomeWhetherTheL3LagsOrNot) {
 
 Touch touched(Sets& sets, std::uint32_t key, bool dirties = false) {
   Touch found;
-  with_fastest_rows([&]<class Rows>() { found = sets.touch<Rows>(sets.place_of(key), dirties); });
+  with_rows(fastest_vector_path(),
+            [&]<class Rows>() { found = sets.touch<Rows>(sets.place_of(key), dirties); });
   return found;
 }
 

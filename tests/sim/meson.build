@@ -2,7 +2,12 @@ test(
   'sim',
   executable(
     'sim_test',
-    files('automatic_run_test.cpp', 'engine_test.cpp', 'mechanisms_test.cpp', 'prediction_test.cpp'),
+    files(
+      'automatic_run_test.cpp',
+      'engine_test.cpp',
+      'mechanisms_test.cpp',
+      'prediction_test.cpp',
+    ),
     dependencies: [sim, test_deps],
     override_options: lightly_optimised,
   ),

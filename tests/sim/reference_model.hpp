@@ -18,6 +18,7 @@ class ReferenceModel {
   ReferenceModel(const Machine& machine, const sim::AddressSpace& space)
       : space_(space),
         walks_(machine.walks),
+        by_address_(machine.prefetchers),
         prefetchers_(machine.prefetchers),
         walker_(machine.walks, space, sim::PageTables(space.view_span, PageFrames::identity, 1)) {
     const Bytes page = space.page;
@@ -42,7 +43,7 @@ class ReferenceModel {
     show_l2(address / 64, source);
 
     sim::Wishes wishes;
-    prefetchers_.see_address(access, address, wishes);
+    by_address_.see(access, address, wishes);
     if (source == 0) prefetchers_.see_l1_hit<sim::PortableRows>(address);
     if (source > 0) prefetchers_.see_l1_miss<sim::PortableRows>(access, address, wishes);
     for (const sim::LineNumber line : wishes) {
@@ -140,7 +141,8 @@ class ReferenceModel {
 
   sim::AddressSpace space_;
   Walks walks_;
-  sim::CorePrefetchers prefetchers_;
+  sim::AddressPrefetchers by_address_;
+  sim::MissPrefetchers prefetchers_;
   sim::PageWalker walker_;
   std::vector<Level> caches_, tlbs_;
 };
