@@ -46,6 +46,27 @@ Movements movements_in(const ScenarioRecord& record) {
   return movements;
 }
 
+// Of the miss rate that chance leaves least sure, if an automatic run ended before it was precise.
+std::optional<std::string> imprecision_in(const ScenarioRecord& record) {
+  if (!record.simulated) return std::nullopt;
+  std::optional<std::string> note;
+  double worst = 1;
+  for (const Metric metric : sim::miss_rates) {
+    const auto swings = wording::found_in(record.simulated->swings, metric);
+    if (!swings) continue;
+    const double value =
+        wording::value_of(record.parts[record.generated_code()].total.predicted, metric);
+    const double reach = sim::reach_of(*swings);
+    if (reach <= worst * sim::precision_for(value)) continue;
+    worst = reach / sim::precision_for(value);
+    note = fmt::format(
+        "its predicted {} vary within the run, and are known only as {:.2f} ± {:.2f}; set "
+        "operations above {} to narrow that",
+        spec_of(metric).words, value, reach, record.simulated->operations);
+  }
+  return note;
+}
+
 AssessedScenario assess_alone(const ScenarioRecord& record) {
   AssessedScenario own;
   own.record = &record;
@@ -59,6 +80,7 @@ AssessedScenario assess_alone(const ScenarioRecord& record) {
     add_once(own.failures,
              "the two arms left different checksums, so they did not do the same work");
   }
+  if (const auto note = imprecision_in(record)) add_once(own.notes, *note);
   if (record.lacked_its_pages()) {
     add_once(own.notes, fmt::format("only {:.0f}% of the heap got 2 MiB pages, so its measurements "
                                     "are compared with nothing; see `heapline doctor`",

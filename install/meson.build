@@ -21,6 +21,7 @@ headers += [
   'record/run.hpp',
   'sim/explain/explanation.hpp',
   'sim/prediction.hpp',
+  'sim/swings.hpp',
 ]
 foreach header : headers
   install_headers(top / header, subdir: 'heapline' / import('fs').parent(header))

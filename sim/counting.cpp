@@ -12,9 +12,6 @@ namespace {
 constexpr std::uint64_t most_counted_accesses = 12'000'000;
 // What two stretches may differ by, beyond chance: a state that wanders never holds quite still.
 constexpr double wandering = 0.05;
-constexpr std::array miss_rates{Metric::l1d_misses,  Metric::l2_misses,  Metric::l3_misses,
-                                Metric::dtlb_misses, Metric::page_walks, Metric::l1i_misses,
-                                Metric::itlb_misses};
 
 // Runs a window in pieces, and keeps the generated code's counts after each.
 class Counter {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "hwmodel/traits.hpp"
 #include "sim/counting.hpp"
 #include "sim/simulation.hpp"
@@ -83,15 +85,23 @@ void record_time(Prediction& prediction, Timeline&& recorded, const Machine& mac
   const double operations = elapsed.back().operations;
   MetricValues& metrics = prediction.mutator.metrics;
   metrics[Metric::mispredicts] = mispredicted.back().count / operations;
-  // Each part takes another pass, so their shares come from fewer stretches.
-  const Timeline sample = timeline.one_in(4);
+  // Each part takes another pass, so an automatic run takes their shares from fewer stretches.
+  const bool is_automatic = !prediction.swings.empty();
+  const std::size_t thinned = is_automatic ? std::min<std::size_t>(4, times.size()) : 1;
+  const Timeline sample = timeline.one_in(thinned, thinned / 2);
   const MetricValues parts = time_and_its_parts(sample, machine);
   const double scale = times.back() / operations / parts.at(Metric::ns);
   for (const auto& [metric, time] : parts) metrics[metric] = time * scale;
   add_time_by_draw(prediction, machine, sample, scale);
-  if (prediction.swings.empty()) return;
+  if (!is_automatic) return;
   prediction.swings[Metric::ns] = swings_within(elapsed, operations / 2);
   prediction.swings[Metric::mispredicts] = swings_within(mispredicted, operations / 2);
+  for (const auto& [metric, time] : parts) {
+    if (metric == Metric::ns) continue;
+    for (const double swing : prediction.swings.at(Metric::ns))
+      prediction.swings[metric].push_back(
+          swing * std::sqrt(static_cast<double>(thinned) * time / parts.at(Metric::ns)));
+  }
 }
 
 void mark_absent(Absences& absent, std::initializer_list<Metric> metrics,

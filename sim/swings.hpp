@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <span>
 #include <vector>
@@ -31,7 +32,12 @@ std::vector<double> swings_within(std::span<const Milestone> milestones, double 
 // Half the width of the figure's 95% interval.
 double reach_of(std::span<const double> swings);
 
-// How near an automatic run is to come to an endless one.
+// The figures that decide how long an automatic run is.
+inline constexpr std::array miss_rates{Metric::l1d_misses,  Metric::l2_misses,  Metric::l3_misses,
+                                       Metric::dtlb_misses, Metric::page_walks, Metric::l1i_misses,
+                                       Metric::itlb_misses};
+
+// How near it is to come to an endless one.
 double precision_for(double figure);
 
 }  // namespace heapline::sim

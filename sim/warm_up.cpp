@@ -50,6 +50,7 @@ class Skimmer {
       : simulation_(simulation),
         workload_(workload),
         rounds_(rounds),
+        machine_(machine),
         last_level_(last_level_of(machine)),
         line_(machine.l1d->line.value),
         threads_(workload.runtime().threads.size()),
@@ -61,12 +62,15 @@ class Skimmer {
 
   WarmUp skim(const std::optional<RunLengths>& paired_with) {
     done_.run_length = first_length();
+    // One of a pair ends where the other did, once its heap has aged as long.
+    const Operations most = paired_with && can_age() ? paired_with->skimmed : ~Operations{0};
     const std::optional<Operations> round = age(paired_with ? paired_with->skimmed : 0);
     const Operations wanted =
         std::max(done_.run_length, done_.skimmed + simulation_.still_to_survey());
     if (done_.skimmed < wanted / 2) rounds_.run_at_least(wanted / 2 - done_.skimmed, step_);
     if (done_.skimmed < wanted) watch(wanted - done_.skimmed);
-    for (const Operations start = round ? done_.skimmed : 0; !is_settled_ && !is_full();) {
+    for (const Operations start = round ? done_.skimmed : 0;
+         !is_settled_ && !is_full() && done_.skimmed < most;) {
       done_.has_filled = simulation_.accesses() <= most_skimmed_accesses;
       if (!done_.has_filled) break;
       watch((done_.skimmed - start) / 2);
@@ -185,12 +189,34 @@ class Skimmer {
       untouched.clear();
     }
     simulation_.preload(untouched);
-    simulation_.preload(recent_.last_accesses());
+    const std::span<const Access> last = recent_.last_accesses();
+    if (threads_ > 1) share_out(last);
+    simulation_.preload(last);
+  }
+
+  // Only a line's last toucher is known, so each cache first reads the newest lines that it can
+  // hold. The last touches follow, and their stores make the other cores' copies stale.
+  void share_out(std::span<const Access> last) {
+    std::vector<Access> reads;
+    for (std::size_t core = 0; core < threads_; ++core) {
+      std::size_t lines = 0;
+      for (const auto& cache : {machine_.l1d, machine_.l2, machine_.l3}) {
+        if (cache && caches_for(*cache, threads_) > 1 && core % cache->shared_by.value == 0)
+          lines = std::max<std::size_t>(lines, cache->size.value / line_);
+      }
+      reads.clear();
+      for (const Access& access : last.last(std::min(lines, last.size()))) {
+        reads.push_back({access.address, access.site, AccessKind::load, access.bytes,
+                         static_cast<std::uint8_t>(core)});
+      }
+      simulation_.preload(reads);
+    }
   }
 
   Simulation& simulation_;
   Workload& workload_;
   Rounds& rounds_;
+  const Machine& machine_;
   const Cache& last_level_;
   Bytes line_;
   std::size_t threads_;

@@ -10,10 +10,9 @@ std::size_t sharers_of(const Cache& cache, std::size_t cores) {
   return cache.shared_by.value == 0 ? cores : cache.shared_by.value;
 }
 
-// Mostly zeros, however many caches there are.
-std::size_t holder_counts(const Cache& cache, std::size_t cores) {
-  const std::size_t caches = caches_for(cache, cores);
-  return caches == 1 ? 0 : std::bit_ceil(4 * caches * (cache.size.value / cache.line.value));
+// For counts by a line's hash, which are mostly zeros unless the caches are huge.
+std::size_t counts_for(std::uint64_t lines, std::size_t most) {
+  return std::min<std::size_t>(most, std::bit_ceil(4 * lines));
 }
 
 }  // namespace
@@ -29,28 +28,27 @@ Sets::Shape shape_of(const Cache& cache) {
 }
 
 CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std::uint64_t seed)
-    : line_shift_(std::countr_zero(cache.line.value.count())),
-      inclusion_(cache.inclusion),
-      holders_(holder_counts(cache, cores)) {
+    : line_shift_(std::countr_zero(cache.line.value.count())), inclusion_(cache.inclusion) {
   const std::size_t sharers = sharers_of(cache, cores);
   for (std::size_t core = 0; core < cores; ++core) {
     if (core % sharers == 0) {
       caches_.push_back({Sets(shape_of(cache), seed + core, memory / cache.line.value), core,
                          std::min(core + sharers, cores)});
       if (sharers < cores)
-        caches_.back().stale_by_hash.resize(std::bit_ceil(4 * caches_.back().sets.capacity()));
+        caches_.back().stale_by_hash.resize(counts_for(caches_.back().sets.capacity(), 1U << 15));
       if (cache.lifetime > 0) caches_.back().guests.emplace(cache);
     }
     cache_numbers_.push_back(static_cast<std::uint32_t>(core / sharers));
   }
   needs_coherence_ = caches_.size() > 1;
-  if (needs_coherence_) holder_shift_ = 64 - std::countr_zero(holders_.size());
   select(0);
+  if (!needs_coherence_) return;
+  holders_.resize(counts_for(caches_.size() * own_->sets.capacity(), 1U << 22));
+  holder_shift_ = 64 - std::countr_zero(holders_.size());
 }
 
 Bytes CacheLevel::memory_for(const Cache& cache, std::size_t cores) {
-  return (shape_of(cache).memory() + OtherGuests::memory_for(cache)) * caches_for(cache, cores) +
-         Bytes{sizeof(std::uint16_t)} * 2 * holder_counts(cache, cores);
+  return (shape_of(cache).memory() + OtherGuests::memory_for(cache)) * caches_for(cache, cores);
 }
 
 std::uint64_t CacheLevel::parts_touched(const Access& access, std::uint64_t physical) const {

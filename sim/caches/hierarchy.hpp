@@ -219,7 +219,7 @@ class Hierarchy {
         ++site_of(request.number).write_backs[level];
     }
     const bool stale = refresh<G, level>(request) != Sharing::none;
-    if (held == Held::dirty && level == 2 && l3_lags_) {
+    if (held == Held::dirty && level == 2 && G::lone_core && l3_lags_) {
       dirty_late<G>(place.key);
     } else if (held == Held::dirty) {
       inner.own().sets.set_dirty<G, G::at(level - 1)>(

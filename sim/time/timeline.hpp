@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -51,13 +50,12 @@ struct Timeline {
     }
   }
 
-  // Of every so many stretches, the first.
-  [[nodiscard]] Timeline one_in(std::size_t many) const {
-    many = std::min(many, stretches.size());
+  // Of every so many stretches, the one at this place.
+  [[nodiscard]] Timeline one_in(std::size_t many, std::size_t place) const {
     Timeline sample;
     sample.events.reserve(events.size() / many * 5 / 4);
     for_each_stretch([&](std::size_t number, std::span<const Event> own) {
-      if (number % many != 0) return;
+      if (number % many != place) return;
       sample.events.insert(sample.events.end(), own.begin(), own.end());
       sample.stretches.push_back(stretches[number]);
       sample.operations += stretches[number].operations;

@@ -69,11 +69,11 @@ TimelineRecorder::TimelineRecorder(const Arena& arena, Operations operations, do
   // their branches are met for the first time.
   const double steps = steps_each * static_cast<double>(stretch_);
   const double fitting = stretches * steps_in_a_stretch / steps;
-  const auto count = static_cast<Operations>(fitting < 8 ? 2 : fitting);
-  spacing_ = std::max(stretch_, operations / count);
+  stretches_ = static_cast<std::size_t>(fitting < 8 ? 2 : fitting);
+  spacing_ = std::max(stretch_, operations / stretches_);
   const auto expected = static_cast<std::size_t>(1.5 * steps);
   trace_.steps.reserve(expected);
-  timeline_.events.reserve(expected * std::min(count, operations / stretch_ + 1));
+  timeline_.events.reserve(expected * std::min<std::size_t>(stretches_, operations / stretch_ + 1));
 }
 
 // Each stretch lies elsewhere in its share of the window, so as to keep no step with a phase.
@@ -90,8 +90,9 @@ TimelineRecorder::Turn TimelineRecorder::next_turn(Operations most) {
 }
 
 void TimelineRecorder::thin_out() {
+  if (2 * timeline_.stretches.size() <= stretches_) return;
   spacing_ *= 2;
-  if (!timeline_.stretches.empty()) timeline_ = timeline_.one_in(2);
+  timeline_ = timeline_.one_in(2, 0);
 }
 
 void TimelineRecorder::begin(std::uint64_t log_position) {

@@ -20,7 +20,7 @@ class TimelineRecorder {
   // The window has `operations` for each thread, of about `steps_each` instructions.
   TimelineRecorder(const Arena& arena, Operations operations, double steps_each, double stretches);
 
-  // For a window that is to be twice as long: drops every other stretch.
+  // For a window that is to be twice as long: drops every other stretch, unless they are few.
   void thin_out();
 
   // What to run next, of the `most` that may be.
@@ -44,6 +44,7 @@ class TimelineRecorder {
 
   Address origin_;
   Operations stretch_, spacing_;
+  std::size_t stretches_;  // that are wanted
   Operations done_ = 0;
   std::uint64_t first_position_ = 0;
   Interpreter::Trace trace_;

@@ -1,11 +1,13 @@
 """Comparisons that once misled under the default settings, and what they must say."""
 
+import os
 import pathlib
 import platform
+import subprocess
 import sys
 import unittest
 
-from command_case import CommandCase
+from command_case import HEAPLINE, CommandCase
 
 PLAIN = str(pathlib.Path(sys.argv[2]).resolve() / "experiments/machines/plain.toml")
 SHORT = "warmup = 100000\noperations = 100000\n"
@@ -45,7 +47,7 @@ class Relocating(CommandCase):
 
 class Predictions(CommandCase):
     def test_both_sides_run_equally_long_in_shards_too(self):
-        text = manifest("random-read", 'baseline = { bytes = "16KiB" }\n', bytes=["16KiB", "1MiB"])
+        text = manifest("random-read", 'baseline = { bytes = "16KiB" }\n', bytes=["16KiB", "48MiB"])
         whole = self.predicted(text, machine=PLAIN)["scenarios"]
         self.assertTrue(any(own["sim"].get("needed", own["sim"])["warmup"] < own["sim"]["warmup"] for own in whole))
         self.assertEqual(len({(own["sim"]["warmup"], own["sim"]["operations"]) for own in whole}), 1)
@@ -66,6 +68,22 @@ class Predictions(CommandCase):
         table = self.heapline("run", "m.toml", "--arms", "sim", "--machine", "zen3").stdout
         self.assertIn("range over page placements", table)
         self.assertNotIn("predicted_range", self.predicted(text, "--set", "bytes=16KiB")["scenarios"][1])
+
+    def test_an_automatic_run_gives_the_range_of_its_chance_and_an_exact_one_has_none(self):
+        automatic = self.predicted(manifest("random-read", bytes="64KiB"), machine=PLAIN)["scenarios"][0]
+        ends = automatic["predicted_range"]["l1d_misses"]
+        self.assertTrue(0.49 < ends["low"] < automatic["predicted"]["l1d_misses"] < ends["high"] < 0.51, ends)
+        exact = self.predicted(manifest("random-read", SHORT, bytes="64KiB"), machine=PLAIN)["scenarios"][0]
+        self.assertNotIn("predicted_range", exact)
+
+    def test_the_progress_line_gives_the_time_left(self):
+        self.write("m.toml", manifest("random-read", SHORT, bytes=["16KiB", "32KiB", "64KiB"]))
+        ours, theirs = os.openpty()
+        self.addCleanup(os.close, ours)
+        subprocess.run([HEAPLINE, "run", "m.toml", "--arms", "sim", "--jobs", "1"], cwd=self.folder, check=True,
+                       stdout=subprocess.DEVNULL, stderr=theirs)
+        self.assertRegex(os.read(ours, 4096).decode(), r"\[2/3\] simulating .* s, about \d+ s left")
+        os.close(theirs)
 
     def test_explain_leads_with_a_fence_and_tells_of_the_prefetchers(self):
         self.write("m.toml", manifest("cross-region-stores", SHORT, barrier=["card", "g1"]))

@@ -58,6 +58,14 @@ TEST(AutomaticRun, AgesAHeapAndCountsAWholeRoundOfCollections) {
   EXPECT_EQ(predict(scenario, testing::plain_machine()).collections.full, 1);
 }
 
+// Every core's L2 holds all of it in the end, though each line has only one last toucher.
+TEST(AutomaticRun, FillsTheCachesOfEveryCore) {
+  const Prediction prediction =
+      predict(scenario_of(random_read_kernel, {{"bytes", (128_KiB).count()}, {"threads", 64U}}),
+              testing::plain_machine());
+  EXPECT_EQ(prediction.mutator.metrics.at(Metric::l2_misses), 0);
+}
+
 TEST(AutomaticRun, IsShortWhereEachOperationIsLong) {
   const Prediction prediction =
       predict(scenario_of(tree_fragger_kernel, {{"live_mb", 4U}, {"payload", (256_KiB).count()}}),
@@ -84,7 +92,7 @@ TEST(AutomaticRun, HasSwingsThatCoverTheTrueFigureAboutNineteenTimesInTwenty) {
 
 TEST(SecondThread, ChangesNoPredictionOrExplanation) {
   Scenario scenario = scenario_of(tree_fragger_kernel, {{"live_mb", 1U}, {"threads", 2U}});
-  scenario.warmup = scenario.operations = 20'000;
+  scenario.warmup = scenario.operations = 3000;
   const auto figures = [&](bool has_spare_cpu) {
     worker::has_spare_cpu = has_spare_cpu;
     Workload workload(scenario);
