@@ -26,7 +26,7 @@ def predict(heapline: str, manifest: pathlib.Path, out: pathlib.Path, *flags: st
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"{heapline} failed on {manifest}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def scenarios_in(folder: pathlib.Path) -> list[Any]:

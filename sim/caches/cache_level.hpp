@@ -118,6 +118,7 @@ class CacheLevel {
   void invalidate_others(const Access& store, std::uint64_t physical) {
     if (!may_be_elsewhere<G, level>(physical)) return;
     const Sets::Place place = place_of<G, level>(physical);
+    int unfound = holders_of(place.key) - (holds<G, level>(*own_, physical) ? 1 : 0);
     for (Instance& cache : caches_) {
       // The writer now owes the write-back.
       if (&cache == own_ || !cache.sets.set_dirty<G, G::at(level)>(place, false)) continue;
@@ -125,6 +126,7 @@ class CacheLevel {
       if (written == 0) ++cache.stale_like(place.key);
       written |= parts_touched(store, physical);
       if (cache.stale.size() > 2 * cache.sets.capacity()) forget_evicted(cache);
+      if (--unfound == 0) return;
     }
   }
 

@@ -34,6 +34,8 @@ Reuse ReuseStack::touch(Line line) {
     release(place.slot);
   }
   place = {next_++, Reuse::State::held};
+  if (next_ % word_bits == 0)
+    count_freed(place.slot / word_bits, std::popcount(freed_[place.slot / word_bits]));
   return reuse;
 }
 
@@ -53,6 +55,8 @@ void ReuseStack::erase(Line line) {
 std::uint32_t ReuseStack::taken_after(Slot slot) const {
   std::size_t child = slot / word_bits;
   std::uint32_t freed = std::popcount(freed_[child] >> slot % word_bits >> 1);
+  if (child == next_ / word_bits) return next_ - 1 - slot - freed;
+  freed += std::popcount(freed_[next_ / word_bits]);
   for (const std::size_t start : level_starts_) {
     freed += nodes_[start + child / children].freed_after[child % children];
     child /= children;
@@ -61,15 +65,21 @@ std::uint32_t ReuseStack::taken_after(Slot slot) const {
 }
 
 void ReuseStack::release(Slot slot) {
-  static constexpr auto ones_then_zeros =
-      std::array<std::uint32_t, 2 * children>{1, 1, 1, 1, 1, 1, 1, 1};
-  std::size_t child = slot / word_bits;
-  freed_[child] |= std::uint64_t{1} << slot % word_bits;
-  for (const std::size_t start : level_starts_) {
+  freed_[slot / word_bits] |= std::uint64_t{1} << slot % word_bits;
+  if (slot / word_bits != next_ / word_bits) count_freed(slot / word_bits, 1);
+}
+
+void ReuseStack::count_freed(std::size_t word, std::uint32_t slots) {
+  static constexpr auto all_then_none = [] {
+    std::array<std::uint32_t, 2 * children> lanes{};
+    std::fill_n(lanes.begin(), children, ~0U);
+    return lanes;
+  }();
+  for (std::size_t child = word; const std::size_t start : level_starts_) {
     Lanes earlier;
-    std::memcpy(&earlier, &ones_then_zeros[children - child % children], sizeof earlier);
+    std::memcpy(&earlier, &all_then_none[children - child % children], sizeof earlier);
     child /= children;
-    nodes_[start + child].freed_after += earlier;
+    nodes_[start + child].freed_after += earlier & slots;
   }
 }
 

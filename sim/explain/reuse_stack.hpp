@@ -54,13 +54,14 @@ class ReuseStack {
 
   [[nodiscard]] std::uint32_t taken_after(Slot slot) const;
   void release(Slot slot);
+  void count_freed(std::size_t word, std::uint32_t slots);
   void make_room(std::size_t slots);
   void close_gaps();
 
   LineMap<Place> places_;
   std::vector<Slot> holes_;  // a heap of the slots that erased lines left, newest on top
-  // A bit for each freed slot, and a tree over those words, leaves first. Each node has eight
-  // children, and holds for each how many slots were freed in the later ones.
+  // A bit for each freed slot, and a tree over the words before the one in use, leaves first. Each
+  // node has eight children, and holds for each how many slots were freed in the later ones.
   std::vector<std::uint64_t> freed_;
   LargeVector<Node> nodes_;
   std::vector<std::size_t> level_starts_;

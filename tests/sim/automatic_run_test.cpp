@@ -98,7 +98,7 @@ TEST(SecondThread, ChangesNoPredictionOrExplanation) {
     Workload workload(scenario);
     const Machine machine = load_machine("zen3");
     const Prediction prediction = predict(scenario, machine);
-    return std::tuple(prediction.mutator.metrics, prediction.collector.value().sites,
+    return std::tuple(prediction.mutator.metrics, prediction.mutator.sites,
                       explain(workload, scenario, machine).second.mutator);
   };
   const auto relayed = figures(true);
