@@ -99,14 +99,15 @@ template <class Rows, Known known>
 void AddressPass::translate_all() {
   Sets* const stlb = core_->stlb ? &*core_->stlb : nullptr;
   const bool has_stlb = known.vectors != 0 || stlb != nullptr;
-  for (const auto& [turn, offset, missed] : lookups_) {
+  for (const Lookup& lookup : lookups_) {
+    const Turn turn = lookup.turn;
+    const std::uint64_t offset = lookup.offset;
     const auto page = static_cast<std::uint32_t>(offset >> page_shift_);
     const bool walks =
-        missed && !(has_stlb && stlb->touch<Rows, known>(stlb->place_of<known>(page)).hit);
+        lookup.missed && !(has_stlb && stlb->touch<Rows, known>(stlb->place_of<known>(page)).hit);
     if (walks && core_->walker) {
-      core_->walker->walk<Rows, known>(offset, stlb, [&, turn = turn](std::uint64_t entry) {
-        batch_->errands.push_back({turn, entry});
-      });
+      core_->walker->walk<Rows, known>(
+          offset, stlb, [&](std::uint64_t entry) { batch_->errands.push_back({turn, entry}); });
     }
     if (const std::size_t number = turn / 2; turn == turn_before(number)) {
       batch_->outcomes[number].tlbs_missed = walks && has_stlb ? 2 : 1;

@@ -157,29 +157,31 @@ std::size_t CachePass::serve_code(std::size_t number, std::size_t end) {
   return number;
 }
 
-// Reads that were taken to hit the L3 are counted again if they did not.
+// It was taken to hit the L3, and is counted again if it did not.
+void CachePass::settle_read(std::uint32_t number, Purpose purpose, bool hit) {
+  if (purpose == Purpose::prefetch && prefetches_ != nullptr) {
+    while ((*prefetches_)[prefetches_settled_].from_level < 2) ++prefetches_settled_;
+    (*prefetches_)[prefetches_settled_++].from_level = hit ? 2 : 3;
+  }
+  if (hit || purpose == Purpose::prefetch) return;
+  const auto move_on = [](auto& from, auto& to) { --from, ++to; };
+  SiteTally& site = site_of(number);
+  Outcome& outcome = outcomes_[number];
+  if (purpose == Purpose::access) {
+    outcome.caches_missed = 3;
+    return move_on(count_of(site, accesses_[number].kind, 2, outcome.tlbs_missed),
+                   count_of(site, accesses_[number].kind, 3, outcome.tlbs_missed));
+  }
+  move_on(site.table_reads[2], site.table_reads[3]);
+  if (purpose == Purpose::walk) move_on(outcome.table_reads[2], outcome.table_reads[3]);
+}
+
 template <class G>
 void CachePass::catch_up() {
   if constexpr (G::lone_core) {
     if (G::at(2).vectors == 0 && caches_.vectors_far() == 2)
       return G::template apart<&CachePass::catch_up<typename G::template WithFar<2>>>(this);
-    caches_.catch_up<G>([&](std::uint32_t number, Purpose purpose, bool hit) {
-      if (purpose == Purpose::prefetch && prefetches_ != nullptr) {
-        while ((*prefetches_)[prefetches_settled_].from_level < 2) ++prefetches_settled_;
-        (*prefetches_)[prefetches_settled_++].from_level = hit ? 2 : 3;
-      }
-      if (hit || purpose == Purpose::prefetch) return;
-      const auto move_on = [](auto& from, auto& to) { --from, ++to; };
-      SiteTally& site = site_of(number);
-      Outcome& outcome = outcomes_[number];
-      if (purpose == Purpose::access) {
-        outcome.caches_missed = 3;
-        return move_on(count_of(site, accesses_[number].kind, 2, outcome.tlbs_missed),
-                       count_of(site, accesses_[number].kind, 3, outcome.tlbs_missed));
-      }
-      move_on(site.table_reads[2], site.table_reads[3]);
-      if (purpose == Purpose::walk) move_on(outcome.table_reads[2], outcome.table_reads[3]);
-    });
+    caches_.catch_up<G>([this](auto... read) { this->settle_read(read...); });
   }
 }
 

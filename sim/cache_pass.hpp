@@ -43,6 +43,7 @@ class CachePass {
   void show_l2(const Request& cause, LineNumber line, std::size_t source);
   template <class G>
   void catch_up();
+  void settle_read(std::uint32_t number, Purpose purpose, bool hit);
   void note_prefetch(const Request& request, LineNumber line, std::size_t into, std::size_t source);
 
   [[nodiscard]] std::uint64_t offset_of(const Access& access) const {

@@ -22,7 +22,7 @@ class Simulation final : private AccessLog {
  public:
   // Whole counts.
   struct Window {
-    Operations operations = 0;  // over all threads
+    Operations operations = 0;                    // over all threads
     alignas(128) std::array<Tally, 4> tallies{};  // which a second thread may write
     alignas(128) Interpreter::Counts executed;
     std::array<std::uint64_t, max_tags> slow_paths{}, paths_while_patching{};

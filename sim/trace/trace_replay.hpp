@@ -38,7 +38,7 @@ class TraceReplay {
   bool models_code_;
   std::uint64_t data_line_mask_, code_line_mask_;  // the bits of an offset in a line
   AddressFolding folding_;
-  alignas(64) Engine engine_;  // the other thread's, so on lines of their own
+  Engine engine_;  // the other thread's, so on lines of their own
   Tally tally_{};
   alignas(64) std::vector<Access> batch_;
   std::size_t batched_ = 0;

@@ -83,7 +83,6 @@ Machine random_machine(std::mt19937_64& random) {
     *level = tlb_of(level_ways * (is_one_list ? 1 : sets()), level_ways);
     if (!all_lru) (*level)->policy = random_policy(random, level_ways);
   }
-  if (random() % 3 != 0) add_mechanisms(machine, random);
   return machine;
 }
 
@@ -109,7 +108,8 @@ std::vector<Access> random_accesses(std::mt19937_64& random, std::size_t count) 
 TEST(Engine, EqualsTheReferenceModelOnAnyMachine) {
   for (std::uint64_t seed = 0; seed < 400; ++seed) {
     std::mt19937_64 random(seed);
-    const Machine machine = random_machine(random);
+    Machine machine = random_machine(random);
+    if (random() % 3 != 0) add_mechanisms(machine, random);
     const std::vector<Access> accesses = random_accesses(random, 2000);
     testing::ReferenceModel reference(machine, whole_space);
     for (const Access& access : accesses) reference.access(access);
