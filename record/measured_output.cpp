@@ -24,13 +24,25 @@ bool is_of_a_cycle(const native::Measurement& measurement) {
 }
 
 // The clock comes after the counter sources.
-native::Readings readings_in(const native::Sample& sample, Part part, std::size_t source) {
+native::Readings all_readings_in(const native::Sample& sample, Part part, std::size_t source) {
   const bool of_patching = part == Part::patching;
   if (source < sample.counted.size())
     return (of_patching ? sample.patching : sample.counted).at(source);
   native::Readings clocked;
   clocked.metrics[Metric::ns] = {of_patching ? sample.timing.patching_ns : sample.timing.ns};
   return clocked;
+}
+
+// One that is no number would spoil its mean, and could not be stored.
+native::Readings readings_in(const native::Sample& sample, Part part, std::size_t source) {
+  native::Readings readings = all_readings_in(sample, part, source);
+  std::erase_if(readings.metrics, [&](const auto& entry) {
+    if (std::isfinite(entry.second.value + entry.second.doubt)) return false;
+    readings.absent[entry.first] = "its source read no number";
+    for (auto& site : readings.sites) site.second.erase(entry.first);
+    return true;
+  });
+  return readings;
 }
 
 std::string source_name(const native::Measurement& measurement, std::size_t source) {

@@ -14,6 +14,9 @@ using Feature = std::function<double(double)>;
 constexpr double margin_ticks = 8;
 // By how much a level's feature must rise from one standard to the next.
 constexpr double least_rise_in_ticks = 1, least_rise_in_share = 0.25;
+// Of the L3's standard, between the second level's cut and the third's. With none there, the two
+// features are the same, and no weights can be found.
+constexpr double least_share_between_cuts = 0.1;
 
 Feature slower_than(double cut) {
   return [=](double ticks) { return ticks > cut ? 1.0 : 0.0; };
@@ -39,6 +42,9 @@ Scale::Scale(std::vector<Standard> standards) {
     const double above = standards[level + 1].latencies.mean_of(feature);
     const double rise = above - standards[level].latencies.mean_of(feature);
     if (rise < (level == 0 ? least_rise_in_ticks : least_rise_in_share)) break;
+    const Latencies& own = standards[level].latencies;
+    if (level == 2 && own.mean_of(features_[1]) - own.mean_of(feature) < least_share_between_cuts)
+      break;
     features_.push_back(feature);
     if (level < 2) continue;
     for (Standard& standard : standards)

@@ -100,6 +100,16 @@ TEST(Assessment, GivesEachBarrierItsDifferenceAndLeavesOutWhatWasNotMeasured) {
   EXPECT_EQ(brooks["absent"]["measured"]["l2_misses"], "no such event");
 }
 
+TEST(Assessment, LeavesOutReadingsThatAreNoNumbers) {
+  const double infinite = std::numeric_limits<double>::infinity(), none = std::nan("");
+  const auto json = results_json(assessed({{"none", 4, {{4}, {none}, {4}, {4, infinite}, {4}}},
+                                           {"brooks", 4, {{6}, {infinite}, {none}}}}));
+  EXPECT_EQ(json["scenarios"][0]["measured"]["l1d_misses"]["value"], 4);
+  EXPECT_EQ(json["scenarios"][0]["measured"]["l1d_misses"]["high"], 4);
+  EXPECT_FALSE(json["scenarios"][1]["measured"].contains("l1d_misses"));
+  EXPECT_EQ(json["scenarios"][1]["absent"]["measured"]["l1d_misses"], "its source read no number");
+}
+
 TEST(Assessment, JudgesNothingOnPagesThatWereNotObtained) {
   const auto on_small_pages = [](const char* barrier) {
     MadeUp made(barrier, 4, fours);

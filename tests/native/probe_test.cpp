@@ -78,6 +78,17 @@ TEST(Scale, StopsAtALevelThatTakesNoLongerThanTheOneBefore) {
   EXPECT_EQ((MadeUpCpu{2, {0, 8, 8, 350}}.scale().levels()), 1);
 }
 
+// Its standards were disturbed: the L2's reached into the L3, and the L3's into memory.
+TEST(Scale, StopsAtALevelWhoseCutIsAsGoodAsTheOneBefore) {
+  MadeUpCpu cpu{2};
+  const Scale scale({{cpu.time({1, 0, 0, 0}), {0, 0}},
+                     {cpu.time({1, 4, 1, 0}), {5.0 / 6, 0}},
+                     {cpu.time({0.02, 0.23, 0.35, 0.4}), {0.98, 0.75}},
+                     {cpu.time({0, 0, 0, 1}), {1, 1}}});
+  EXPECT_EQ(scale.levels(), 2);
+  for (const double ratio : scale.miss_ratios(cpu.time({1, 0, 0, 0}))) EXPECT_NEAR(ratio, 0, 0.025);
+}
+
 class OnThisCpu : public ::testing::Test {
  protected:
   void SetUp() override {
