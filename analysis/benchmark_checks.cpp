@@ -89,7 +89,7 @@ struct Benchmark {
     const std::uint64_t warmed = prediction.lines - prediction.new_lines;
     const double first_touches = static_cast<double>(prediction.new_lines) /
                                  static_cast<double>(prediction.operations * threads);
-    const Cache& last = machine.l3.value_or(machine.l2.value_or(*machine.l1d));
+    const Cache& last = machine.last_cache();
     if (first_touches <= notable_first_touches * accesses || warmed >= last.size.value / line)
       return std::nullopt;
     return fmt::format(

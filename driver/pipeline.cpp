@@ -210,7 +210,7 @@ Completion complete(Run& run, const Stages& stages, std::size_t cpus,
     wanted.push_back(record.skips.empty() && record.failures.empty());
   Completion completion = Completion::whole;
   for (const Stage& stage : stages) {
-    if (stage.prepare) stage.prepare(run, cpus);
+    if (stage.prepare) completion = std::max(completion, stage.prepare(run, cpus));
     StageRunner runner(run, stage, stage.is_paired, changed);
     completion = std::max(completion, runner.run(wanted, cpus));
     if (std::ranges::count(runner.unanswered(), true) == 0) continue;

@@ -15,6 +15,8 @@ struct Trouble {
   bool is_fault;  // and not just more than this machine can do
 };
 
+enum class Completion : std::uint8_t { whole, some_were_killed };
+
 // One step that each scenario takes, in a worker process. It either simulates or measures.
 struct Stage {
   using Amendment = std::function<void(ScenarioRecord&)>;
@@ -31,11 +33,9 @@ struct Stage {
   std::function<Amendment(const Run&, const std::vector<std::size_t>&, const Progress&)> measure{};
   bool is_paired = false;
   // In this process, before anything is asked whether it is due.
-  std::function<void(const Run&, std::size_t cpus)> prepare{};
+  std::function<Completion(const Run&, std::size_t cpus)> prepare{};
 };
 using Stages = std::vector<Stage>;
-
-enum class Completion : std::uint8_t { whole, some_were_killed };
 
 // Takes the scenarios through each stage that is due, but for those that have failed or been
 // skipped already. Calls `changed` with a scenario's index after each. Throws Interrupted.

@@ -10,8 +10,6 @@ namespace {
 
 RunLengths lengths_of(const Simulated& run) { return {run.warmup, run.operations, run.skimmed}; }
 
-Operations modelled_part(RunLengths lengths) { return lengths.warmup - lengths.skimmed; }
-
 // How long the scenarios of each baseline run: in each part, as long as the one that needs most.
 struct CommonLengths {
   Baseline baseline;
@@ -22,7 +20,7 @@ struct CommonLengths {
     const RunLengths own = record.simulated->needed.value_or(lengths_of(*record.simulated));
     RunLengths& most = by_group[baseline.group_of(record.scenario)];
     const Operations skimmed = std::max(most.skimmed, own.skimmed);
-    most = {skimmed + std::max(modelled_part(most), modelled_part(own)),
+    most = {skimmed + std::max(most.modelled_warmup(), own.modelled_warmup()),
             std::max(most.operations, own.operations), skimmed};
   }
   [[nodiscard]] RunLengths of(const Scenario& scenario) const {
@@ -56,7 +54,7 @@ void on_typical_frames(Workload& workload, Scenario scenario,
 // The asides' twins, each predicted once, though several scenarios may have the same.
 class Twins {
  public:
-  void predict(const Run& run, const CommonLengths& common, std::size_t cpus) {
+  Completion predict(const Run& run, const CommonLengths& common, std::size_t cpus) {
     *this = {};
     run_.machines = run.machines;
     run_.provenance.baseline = common.baseline;
@@ -70,7 +68,7 @@ class Twins {
         run_.scenarios.push_back({.scenario = twin, .executed = record.executed});
       }
     }
-    complete(run_, {prediction_stage()}, cpus);
+    return complete(run_, {prediction_stage()}, cpus);
   }
 
   // This ends a record's evening out.
@@ -154,7 +152,7 @@ Stages predicting_stages(const std::vector<Scenario>& companions, const Predicto
     for (const Run* each : {&run, &std::as_const(elsewhere)}) {
       for (const ScenarioRecord& record : each->scenarios) common->add(record);
     }
-    twins->predict(run, *common, cpus);
+    return twins->predict(run, *common, cpus);
   };
   const auto is_uneven = [common](const ScenarioRecord& record) {
     return record.simulated && !record.simulated->needed &&

@@ -87,6 +87,7 @@ struct Machine {
   std::map<std::string_view, Sourced<TraitValue>> traits;
   std::vector<std::string> notes;  // what is missing or doubtful, and what to supply
 
+  [[nodiscard]] const Cache& last_cache() const { return l3 ? *l3 : l2 ? *l2 : l1d.value(); }
   bool operator==(const Machine&) const = default;
 };
 

@@ -20,7 +20,7 @@ constexpr Bytes largest_heap_moved = 128_MiB;
 constexpr std::uint64_t turnovers = 2;
 
 std::uint64_t lines_in_caches(const Machine& host) {
-  const Cache& last = host.l3.value_or(host.l2.value_or(host.l1d.value()));
+  const Cache& last = host.last_cache();
   return last.size.value / last.line.value;
 }
 

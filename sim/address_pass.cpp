@@ -39,8 +39,7 @@ AddressPass::AddressPass(const Machine& machine, const AddressSpace& space, std:
     : space_(space),
       page_shift_(std::countr_zero(translated_page(machine, space.page).count())),
       pages_(page_map_for(machine, space, seed)),
-      path_(path),
-      prefetches_by_address_(machine.prefetchers.next_line || machine.prefetchers.stride > 0) {
+      path_(path) {
   const PageTables tables(pages_.memory(), machine.page_frames.value, seed);
   const std::vector<Tlb> tlbs = tlbs_for(machine, space.page);
   const std::uint64_t highest_page = most_views * space.view_span.count() >> page_shift_;
@@ -59,9 +58,8 @@ void AddressPass::look_up_wishes(const Wishes* wishes, std::size_t number) {
     const std::uint64_t offset = offset_of(line);
     if (offset >= most_views * space_.view_span.count()) continue;
     const std::uint64_t page = offset >> page_shift_;
-    const bool missed =
-        page != (batch_->accesses[number].address - space_.origin).count() >> page_shift_ &&
-        core_->dtlb && !core_->dtlb->hits<Rows>(static_cast<std::uint32_t>(page));
+    const bool missed = page != space_.offset_of(batch_->accesses[number].address) >> page_shift_ &&
+                        core_->dtlb && !core_->dtlb->hits<Rows>(static_cast<std::uint32_t>(page));
     lookups_.push_back({turn_after(number), offset, missed});
   }
 }
@@ -71,7 +69,6 @@ void AddressPass::look_up_all(std::size_t first, std::size_t end) {
   const Access* const accesses = batch_->accesses.data();
   Sets* const dtlb = core_->dtlb ? &*core_->dtlb : nullptr;
   AddressPrefetchers& prefetchers = core_->prefetchers;
-  const bool prefetches = prefetches_by_address_;
   const Address origin = space_.origin;
   const unsigned page_shift = page_shift_;
   constexpr std::uint64_t none = ~std::uint64_t{0};
@@ -85,7 +82,6 @@ void AddressPass::look_up_all(std::size_t first, std::size_t end) {
     if (has_one_list ? std::exchange(last_page, page) != page && !dtlb->hits_in_one_list(page)
                      : (known.vectors != 0 || dtlb != nullptr) && !dtlb->hits<Rows, known>(page))
       lookups_.push_back({turn_before(access - accesses), offset, true});
-    if (!prefetches) continue;
     prefetchers.see(*access, offset, wishes);
     if (wishes.empty()) [[likely]]
       continue;

@@ -58,7 +58,6 @@ class AddressPass {
   unsigned page_shift_;
   PageMap pages_;
   VectorPath path_;
-  bool prefetches_by_address_;
   std::vector<Core> cores_;
 
   Batch* batch_ = nullptr;

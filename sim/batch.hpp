@@ -14,6 +14,7 @@ namespace heapline::sim {
 using Turn = std::size_t;
 constexpr Turn turn_before(std::size_t access) { return 2 * access; }
 constexpr Turn turn_after(std::size_t access) { return 2 * access + 1; }
+constexpr std::size_t accesses_before(Turn turn) { return turn - turn / 2; }
 
 // A read of the caches beside the accesses' own: of a page table, or a line for the L1.
 struct Errand {

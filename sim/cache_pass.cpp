@@ -30,9 +30,6 @@ CachePass::CachePass(const Machine& machine, const AddressSpace& space, Bytes me
       caches_(machine, memory, cores, space.code.size > 0_B, seed),
       run_(fastest_run(path)) {
   if (space.code.size > 0_B && machine.itlb) itlb_.emplace(shape_of(*machine.itlb), seed);
-  if (machine.l1i && machine.l1i->policy.kind == Policy::Kind::lru &&
-      (!machine.itlb || machine.itlb->policy.kind == Policy::Kind::lru))
-    same_fetch_mask_ = -std::min(machine.l1i->line.value, 4_KiB).count();
 }
 
 CachePass::Run CachePass::fastest_run([[maybe_unused]] VectorPath path) const {
@@ -51,12 +48,12 @@ CachePass::Run CachePass::fastest_run([[maybe_unused]] VectorPath path) const {
 
 void CachePass::note_prefetch(const Request& request, LineNumber line, std::size_t into,
                               std::size_t source) {
-  ++site_of(request.number).prefetches[into];
+  ++caches_.site_of(request.number).prefetches[into];
   if (prefetches_ == nullptr) [[likely]]
     return;
   prefetches_->push_back({request.number, static_cast<std::uint8_t>(into),
                           static_cast<std::uint8_t>(source),
-                          space_.origin + Bytes{sim::offset_of(line)}});
+                          space_.origin + Bytes{offset_of(line)}});
 }
 
 // Of a line that has missed the L1.
@@ -77,7 +74,7 @@ void CachePass::prefetch_into_l1(std::size_t number, LineNumber line, std::uint6
   Request request{static_cast<std::uint32_t>(number), Purpose::prefetch, physical};
   const std::size_t source = caches_.prefetch<G, 0>(request);
   if (source == 0) return;
-  site_of(number).l1_prefetches_past_l2 += source > 1 ? 1 : 0;
+  caches_.site_of(number).l1_prefetches_past_l2 += source > 1 ? 1 : 0;
   note_prefetch(request, line, 0, source);
   show_l2<G>(request, line, source);
 }
@@ -86,7 +83,7 @@ template <class G>
 void CachePass::run_errands(Turn turn) {
   const auto number = static_cast<std::uint32_t>(turn / 2);
   const bool is_for_access = turn == turn_before(number);
-  SiteTally& site = site_of(number);
+  SiteTally& site = caches_.site_of(number);
   for (; next_errand_->turn == turn; ++next_errand_) {
     const Errand& errand = *next_errand_;
     if (errand.prefetched != Errand::reads_table) {
@@ -113,13 +110,13 @@ void CachePass::serve_past_l1(std::size_t number, Touch touch) {
     caches_.invalidate_copies<G>(request);
   Outcome& outcome = outcomes_[number];
   outcome.caches_missed = static_cast<std::uint8_t>(source);
-  SiteTally& site = site_of(number);
+  SiteTally& site = caches_.site_of(number);
   ++count_of(site, access.kind, source, outcome.tlbs_missed);
   if (!G::lone_core && request.cause != Sharing::none) {
     outcome.sharing = request.cause;
     ++(request.cause == Sharing::true_sharing ? site.true_sharing : site.false_sharing);
   }
-  const std::uint64_t offset = offset_of(access);
+  const std::uint64_t offset = space_.offset_of(access.address);
   if (source == 0) return prefetchers_->see_l1_hit<G>(offset);
   show_l2<G>(request, line_at(offset), source);
   Wishes wishes;
@@ -139,19 +136,17 @@ std::size_t CachePass::serve_code(std::size_t number, std::size_t end) {
     caches_.flush<G>(physical_[number]);
     return number + 1;
   }
-  for (Address last_line; number < end && accesses_[number].kind == AccessKind::fetch; ++number) {
-    const Access& access = accesses_[number];
+  for (; number < end && accesses_[number].kind == AccessKind::fetch; ++number) {
+    const Address address = accesses_[number].address;
     Outcome& outcome = outcomes_[number];
-    const Address line{access.address.value() & same_fetch_mask_};
-    if (std::exchange(last_line, line) != line || !line) {
-      const Address written_at = space_.code.writable + (access.address - space_.code.executable);
-      Request request{static_cast<std::uint32_t>(number), Purpose::access,
-                      pages_.physical((written_at - space_.origin).count())};
-      const auto page = static_cast<std::uint32_t>(offset_of(access) >> page_shift_);
-      outcome.caches_missed = static_cast<std::uint8_t>(caches_.read_code<G>(request));
-      outcome.tlbs_missed = itlb_ && !itlb_->hits<G>(page) ? 1 : 0;
-    }
-    ++count_of(site_of(number), AccessKind::fetch, outcome.caches_missed, outcome.tlbs_missed);
+    const Address written_at = space_.code.writable + (address - space_.code.executable);
+    Request request{static_cast<std::uint32_t>(number), Purpose::access,
+                    pages_.physical(space_.offset_of(written_at))};
+    const auto page = static_cast<std::uint32_t>(space_.offset_of(address) >> page_shift_);
+    outcome.caches_missed = static_cast<std::uint8_t>(caches_.read_code<G>(request));
+    outcome.tlbs_missed = itlb_ && !itlb_->hits<G>(page) ? 1 : 0;
+    ++count_of(caches_.site_of(number), AccessKind::fetch, outcome.caches_missed,
+               outcome.tlbs_missed);
     if (caches_.must_catch_up()) G::template apart<&CachePass::catch_up<G>>(this);
   }
   return number;
@@ -165,7 +160,7 @@ void CachePass::settle_read(std::uint32_t number, Purpose purpose, bool hit) {
   }
   if (hit || purpose == Purpose::prefetch) return;
   const auto move_on = [](auto& from, auto& to) { --from, ++to; };
-  SiteTally& site = site_of(number);
+  SiteTally& site = caches_.site_of(number);
   Outcome& outcome = outcomes_[number];
   if (purpose == Purpose::access) {
     outcome.caches_missed = 3;
@@ -185,48 +180,47 @@ void CachePass::catch_up() {
   }
 }
 
+// Gives the first that needs more than the L1. If that is a load or store, it has had its `touch`.
+// The loop calls nothing, and so keeps its registers.
 template <class G>
-void CachePass::serve_all(std::size_t first, std::size_t end) {
+std::size_t CachePass::serve_hits(std::size_t first, std::size_t end, Touch& touch) {
   const Access* const accesses = accesses_.data();
   const std::uint64_t* const physical = physical_.data();
   const Outcome* const outcomes = outcomes_.data();
   Tally& tally = *tally_;
   MissPrefetchers& prefetchers = *prefetchers_;
-  Turn next_errand = next_errand_->turn;
-  // Twice the line that the last access hit, plus one if it is known to be dirty. Under LRU
-  // another hit on it changes nothing.
-  constexpr std::uint64_t none = ~std::uint64_t{0};
-  std::uint64_t newest = none;
   for (std::size_t i = first; i < end; ++i) {
     const Access& access = accesses[i];
-    const bool stores = access.kind == AccessKind::store;
-    const std::uint64_t line = physical[i] / 64 * 2 + (stores ? 1 : 0);
-    if (access.kind > AccessKind::store) [[unlikely]] {
-      newest = none;
-      i = G::template apart<&CachePass::serve_code<G>>(this, i, end) - 1;
-      continue;
+    const AccessKind kind = access.kind;
+    if (kind > AccessKind::store) [[unlikely]]
+      return i;
+    const bool stores = kind == AccessKind::store;
+    const Touch own = caches_.touch_l1<G>(physical[i], stores);
+    if (!own.hit || !caches_.hit_is_all<G>(physical[i], stores)) {
+      touch = own;
+      return i;
     }
-    const bool has_errands = next_errand <= turn_after(i);
-    if (G::lone_core && G::at(0).vectors != 0 && line == newest && !has_errands) {
-      ++count_of(tally[access.site.number()], access.kind, 0, outcomes[i].tlbs_missed);
-      continue;
-    }
-    newest = line;
-    if (next_errand == turn_before(i)) [[unlikely]]
+    prefetchers.see_l1_hit<G>(space_.offset_of(access.address));
+    ++count_of(tally[access.site.number()], kind, 0, outcomes[i].tlbs_missed);
+  }
+  return end;
+}
+
+template <class G>
+void CachePass::serve_all(std::size_t first, std::size_t end) {
+  for (std::size_t i = first; i < end;) {
+    if (next_errand_->turn == turn_before(i))
       G::template apart<&CachePass::run_errands<G>>(this, turn_before(i));
-    const Touch touch = caches_.touch_l1<G>(physical[i], stores);
-    if (touch.hit && caches_.hit_is_all<G>(physical[i], stores)) {
-      ++count_of(tally[access.site.number()], access.kind, 0, outcomes[i].tlbs_missed);
-      prefetchers.see_l1_hit<G>(offset_of(access));
-      if (!has_errands) [[likely]]
-        continue;
-    } else {
-      G::template apart<&CachePass::serve_past_l1<G>>(this, i, touch);
+    const std::size_t until_errand = std::min(end, accesses_before(next_errand_->turn));
+    Touch touch;
+    i = serve_hits<G>(i, until_errand, touch);
+    if (i < until_errand && accesses_[i].kind > AccessKind::store) {
+      i = G::template apart<&CachePass::serve_code<G>>(this, i, end);
+      continue;
     }
-    if (next_errand_->turn == turn_after(i))
-      G::template apart<&CachePass::run_errands<G>>(this, turn_after(i));
-    newest = none;
-    next_errand = next_errand_->turn;
+    if (i < until_errand) G::template apart<&CachePass::serve_past_l1<G>>(this, i++, touch);
+    if (next_errand_->turn == turn_after(i - 1))
+      G::template apart<&CachePass::run_errands<G>>(this, turn_after(i - 1));
     if (caches_.must_catch_up()) G::template apart<&CachePass::catch_up<G>>(this);
   }
 }

@@ -32,6 +32,8 @@ class CachePass {
   template <class G>
   void serve_all(std::size_t first, std::size_t end);
   template <class G>
+  std::size_t serve_hits(std::size_t first, std::size_t end, Touch& touch);
+  template <class G>
   void serve_past_l1(std::size_t number, Touch touch);
   template <class G>
   std::size_t serve_code(std::size_t number, std::size_t end);  // gives the next to serve
@@ -46,17 +48,10 @@ class CachePass {
   void settle_read(std::uint32_t number, Purpose purpose, bool hit);
   void note_prefetch(const Request& request, LineNumber line, std::size_t into, std::size_t source);
 
-  [[nodiscard]] std::uint64_t offset_of(const Access& access) const {
-    return (access.address - space_.origin).count();
-  }
-  SiteTally& site_of(std::size_t number) { return (*tally_)[accesses_[number].site.number()]; }
-
   AddressSpace space_;
   unsigned page_shift_;
   PageMap pages_;
   bool prefetches_into_l2_, tables_skip_l1_;
-  // Under LRU, a fetch from the same line as the last changes nothing. Else this is 0.
-  std::uint64_t same_fetch_mask_ = 0;
   std::vector<MissPrefetchers> prefetchers_by_core_;
   std::optional<Sets> itlb_;
 

@@ -22,9 +22,10 @@ class FootprintCounter {
 
   void add(std::span<const Access> accesses) {
     const AddressSpace space = space_;
+    const unsigned line_shift = line_shift_;
     for (const Access& access : accesses) {
       const Bytes offset = space.offset_in_memory(access.address);
-      if (lines_.insert(offset.count() >> line_shift_)) [[unlikely]]
+      if (lines_.insert(offset.count() >> line_shift)) [[unlikely]]
         pages_.insert(offset.count() >> std::countr_zero(space.page.count()));
     }
     period_.add(accesses);

@@ -46,8 +46,7 @@ template <class Rows>
 void FrameSurvey::sift(std::span<const Access> accesses) {
   const int line_shift = std::countr_zero(machine_.l1d->line.value.count());
   for (const Access& access : accesses) {
-    const auto line =
-        static_cast<std::uint32_t>((access.address - space_.origin).count() >> line_shift);
+    const auto line = static_cast<std::uint32_t>(space_.offset_of(access.address) >> line_shift);
     if (l1s_.empty() || !l1s_[access.thread].hits<Rows>(line)) kept_.push_back(access);
   }
 }

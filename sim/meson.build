@@ -11,6 +11,7 @@ sim_sources = files(
   'interleaving.cpp',
   'interpreter.cpp',
   'period_finder.cpp',
+  'predicted_time.cpp',
   'prediction.cpp',
   'recent_lines.cpp',
   'recording_code.cpp',

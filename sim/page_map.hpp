@@ -20,9 +20,12 @@ struct AddressSpace {
   Bytes page;
   CodeSpace code{};  // its two mappings are the same memory too
 
+  [[nodiscard]] std::uint64_t offset_of(Address address) const {
+    return (address - origin).count();
+  }
   // The same for every view.
   [[nodiscard]] Bytes offset_in_memory(Address address) const {
-    return Bytes{(address - origin).count() & (view_span.count() - 1)};
+    return Bytes{offset_of(address) & (view_span.count() - 1)};
   }
 };
 

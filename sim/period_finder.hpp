@@ -30,7 +30,7 @@ class PeriodFinder {
   void keep(std::span<const Access> accesses);
 
   LargeVector<Address> sample_;
-  bool is_open_ = true;
+  bool is_open_ = false;
   std::uint64_t accesses_ = 0;
   double accesses_per_operation_ = 0;
 };

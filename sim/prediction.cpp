@@ -2,12 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "hwmodel/traits.hpp"
 #include "sim/counting.hpp"
+#include "sim/predicted_time.hpp"
 #include "sim/simulation.hpp"
-#include "sim/time/pipeline.hpp"
 #include "sim/warm_up.hpp"
 
 namespace heapline::sim {
@@ -50,57 +48,6 @@ void record(Prediction& prediction, const Simulation::Window& window) {
     if (window.slow_paths[path] == 0) continue;
     prediction.slow_paths.emplace(tag_name(static_cast<std::uint8_t>(path)),
                                   rate(window.slow_paths[path]));
-  }
-}
-
-// Each further L2 miss is taken to cost what the run's own did on average.
-void add_time_by_draw(Prediction& prediction, const Machine& machine, const Timeline& sample,
-                      double scale) {
-  const MetricValues& own = prediction.mutator.metrics;
-  if (!prediction.by_draw.contains(Metric::l2_misses) || !machine.l3) return;
-  const double l3_hits = own.at(Metric::l2_misses) - own.at(Metric::l3_misses);
-  if (l3_hits <= 0) return;
-  Machine with_l3_as_near = machine;
-  with_l3_as_near.speeds.cache_latency[2] = machine.speeds.cache_latency[1];
-  const Nanoseconds each =
-      (own.at(Metric::ns) - scale * time_of(sample, with_l3_as_near)) / l3_hits;
-  std::vector<double> times = prediction.by_draw.at(Metric::l2_misses);
-  for (double& value : times)
-    value = own.at(Metric::ns) + each * (value - own.at(Metric::l2_misses));
-  if (each > 0) prediction.by_draw[Metric::ns] = std::move(times);
-}
-
-void record_time(Prediction& prediction, Timeline&& recorded, const Machine& machine) {
-  prediction.timeline = std::make_shared<Timeline>(std::move(recorded));
-  const Timeline& timeline = *prediction.timeline;
-  const std::vector<Nanoseconds> times = times_by_stretch(timeline, machine);
-  std::vector<Milestone> elapsed(1), mispredicted(1);
-  timeline.for_each_stretch([&](std::size_t number, std::span<const Event> events) {
-    const double done =
-        elapsed.back().operations + static_cast<double>(timeline.stretches[number].operations);
-    const auto wrong = std::ranges::count(events, Event::Kind::mispredict, &Event::kind);
-    elapsed.push_back({done, times[number]});
-    mispredicted.push_back({done, mispredicted.back().count + static_cast<double>(wrong)});
-  });
-  const double operations = elapsed.back().operations;
-  MetricValues& metrics = prediction.mutator.metrics;
-  metrics[Metric::mispredicts] = mispredicted.back().count / operations;
-  // Each part takes another pass, so an automatic run takes their shares from fewer stretches.
-  const bool is_automatic = !prediction.swings.empty();
-  const std::size_t thinned = is_automatic ? std::min<std::size_t>(4, times.size()) : 1;
-  const Timeline sample = timeline.one_in(thinned, thinned / 2);
-  const MetricValues parts = time_and_its_parts(sample, machine);
-  const double scale = times.back() / operations / parts.at(Metric::ns);
-  for (const auto& [metric, time] : parts) metrics[metric] = time * scale;
-  add_time_by_draw(prediction, machine, sample, scale);
-  if (!is_automatic) return;
-  prediction.swings[Metric::ns] = swings_within(elapsed, operations / 2);
-  prediction.swings[Metric::mispredicts] = swings_within(mispredicted, operations / 2);
-  for (const auto& [metric, time] : parts) {
-    if (metric == Metric::ns) continue;
-    for (const double swing : prediction.swings.at(Metric::ns))
-      prediction.swings[metric].push_back(
-          swing * std::sqrt(static_cast<double>(thinned) * time / parts.at(Metric::ns)));
   }
 }
 
@@ -268,7 +215,8 @@ Prediction predict(Workload& workload, const Scenario& scenario, const Machine& 
   prediction.frame_draw = simulation.frame_draw();
   prediction.by_draw = survey.figures(prediction.mutator.metrics, prediction.frame_draw);
   if (!prediction.absent.contains(Metric::ns))
-    record_time(prediction, simulation.take_timeline(), machine);
+    add_time(prediction, simulation.take_timeline(), machine,
+             !scenario.warmup && !scenario.operations);
   std::erase_if(prediction.swings, [&](const auto& entry) {
     return !prediction.mutator.metrics.contains(entry.first) ||
            reach_of(entry.second) < least_swing;

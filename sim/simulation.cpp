@@ -19,6 +19,11 @@ AddressSpace address_space_of(Workload& workload) {
   return {arena.origin(), arena.view_span(), page_size(arena.pages()), arena.code()};
 }
 
+Access made_up_load(Address address) {
+  static const Site site{"preload"};
+  return {address, site, AccessKind::load, 8, 0};
+}
+
 Simulation::Simulation(Workload& workload, const Machine& machine, std::uint64_t seed,
                        Observer* observer)
     : workload_(workload),
@@ -177,9 +182,7 @@ void Simulation::preload(std::span<const Access> accesses) {
 
 void Simulation::preload(Address first, Bytes spacing, std::uint64_t count) {
   engine();
-  const Site site{"preload"};
-  for (std::uint64_t i = 0; i < count; ++i)
-    record({first + spacing * i, site, AccessKind::load, 8, 0});
+  for (std::uint64_t i = 0; i < count; ++i) record(made_up_load(first + spacing * i));
   catch_up();
 }
 

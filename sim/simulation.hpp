@@ -16,6 +16,8 @@
 namespace heapline::sim {
 
 AddressSpace address_space_of(Workload& workload);
+// One that only brings a line into the model's caches.
+Access made_up_load(Address address);
 
 // A workload running on a machine model, counted window by window.
 class Simulation final : private AccessLog {

@@ -29,10 +29,6 @@ double ratio(std::uint64_t count, std::uint64_t each) {
   return static_cast<double>(count) / static_cast<double>(each);
 }
 
-const Cache& last_level_of(const Machine& machine) {
-  return machine.l3 ? *machine.l3 : machine.l2 ? *machine.l2 : *machine.l1d;
-}
-
 std::uint64_t lines_in_all(const Cache& cache, std::size_t cores) {
   return cache.size.value / cache.line.value * caches_for(cache, cores);
 }
@@ -51,7 +47,7 @@ class Skimmer {
         workload_(workload),
         rounds_(rounds),
         machine_(machine),
-        last_level_(last_level_of(machine)),
+        last_level_(machine.last_cache()),
         line_(machine.l1d->line.value),
         threads_(workload.runtime().threads.size()),
         capacity_(ratio(last_level_.size.value.count() * caches_for(last_level_, threads_),
@@ -178,11 +174,10 @@ class Skimmer {
   void fill_caches() {
     double room = filling * capacity_ - static_cast<double>(recent_.first_touches().all);
     std::vector<Access> untouched;
-    const Site site{"preload"};
     for (Bytes offset = line_ * (objects_.size() / line_); preloads_ && room > 0 && offset > 0_B;) {
       offset = offset - line_;
       if (recent_.has_touched(objects_.start + offset)) continue;
-      untouched.push_back({objects_.start + offset, site, AccessKind::load, 8, 0});
+      untouched.push_back(made_up_load(objects_.start + offset));
       room -= 1;
       if (untouched.size() < 1024) continue;
       simulation_.preload(untouched);
@@ -292,7 +287,7 @@ WarmUp warm_up(Simulation& simulation, Workload& workload, const Machine& machin
     done.modelled += each;
   };
   settle(std::max<Operations>(1, done.run_length / 16));
-  const Operations paired = paired_with ? paired_with->warmup - paired_with->skimmed : 0;
+  const Operations paired = paired_with ? paired_with->modelled_warmup() : 0;
   const Operations lead_in = lead_in_for(done.run_length, workload.cycle());
   while (paired_with ? done.modelled + lead_in < paired : !settler.is_done())
     settle(paired_with ? std::min(done.modelled, paired - lead_in - done.modelled) : done.modelled);

@@ -14,6 +14,7 @@ struct RunLengths {
   Operations warmup = 0, operations = 0;
   Operations skimmed = 0;  // the start of the warm-up, which the model does not see one by one
 
+  [[nodiscard]] Operations modelled_warmup() const { return warmup - skimmed; }
   bool operator==(const RunLengths&) const = default;
 };
 

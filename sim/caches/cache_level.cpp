@@ -30,15 +30,16 @@ Sets::Shape shape_of(const Cache& cache) {
 CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std::uint64_t seed)
     : line_shift_(std::countr_zero(cache.line.value.count())), inclusion_(cache.inclusion) {
   const std::size_t sharers = sharers_of(cache, cores);
-  for (std::size_t core = 0; core < cores; ++core) {
-    if (core % sharers == 0) {
-      caches_.push_back({Sets(shape_of(cache), seed + core, memory / cache.line.value), core,
-                         std::min(core + sharers, cores)});
-      if (sharers < cores)
-        caches_.back().stale_by_hash.resize(counts_for(caches_.back().sets.capacity(), 1U << 15));
-      if (cache.lifetime > 0) caches_.back().guests.emplace(cache);
-    }
-    cache_numbers_.push_back(static_cast<std::uint32_t>(core / sharers));
+  caches_.reserve(caches_for(cache, cores));  // since by_core_ points into it
+  for (std::size_t core = 0; core < cores; core += sharers) {
+    Instance& own =
+        caches_.emplace_back(Instance{Sets(shape_of(cache), seed + core, memory / cache.line.value),
+                                      core, std::min(core + sharers, cores)});
+    by_core_.resize(own.end_core, &own);
+    if (cache.lifetime > 0) own.guests.emplace(cache);
+    if (sharers >= cores) continue;
+    own.stale_by_hash.resize(counts_for(own.sets.capacity(), 1U << 15));
+    own.hash_mask = static_cast<std::uint32_t>(own.stale_by_hash.size() - 1);
   }
   needs_coherence_ = caches_.size() > 1;
   select(0);
@@ -49,14 +50,6 @@ CacheLevel::CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std:
 
 Bytes CacheLevel::memory_for(const Cache& cache, std::size_t cores) {
   return (shape_of(cache).memory() + OtherGuests::memory_for(cache)) * caches_for(cache, cores);
-}
-
-std::uint64_t CacheLevel::parts_touched(const Access& access, std::uint64_t physical) const {
-  const unsigned part_shift = line_shift_ > 6 ? line_shift_ - 6 : 0;
-  const std::uint64_t offset = physical & ((1U << line_shift_) - 1);
-  const std::uint64_t first = offset >> part_shift;
-  const std::uint64_t last = (offset + access.bytes - 1) >> part_shift;
-  return ~std::uint64_t{0} >> (63 - (last - first)) << first;
 }
 
 void CacheLevel::forget_evicted(Instance& cache) {

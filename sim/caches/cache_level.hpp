@@ -28,8 +28,10 @@ class CacheLevel {
     LineMap<std::uint64_t> stale{};              // the 64ths of the line that were written, if any
     std::vector<std::uint16_t> stale_by_hash{};  // how many lines there are stale
 
+    std::uint32_t hash_mask = 0;
+
     std::uint16_t& stale_like(std::uint32_t line) {
-      return stale_by_hash[(line ^ line >> 12) & (stale_by_hash.size() - 1)];
+      return stale_by_hash[(line ^ line >> 12) & hash_mask];
     }
   };
 
@@ -39,7 +41,7 @@ class CacheLevel {
   static Bytes memory_for(const Cache& cache, std::size_t cores);
 
   [[nodiscard]] Inclusion inclusion() const { return inclusion_; }
-  Instance& cache_of(std::size_t core) { return caches_[cache_numbers_[core]]; }
+  Instance& cache_of(std::size_t core) { return *by_core_[core]; }
   // The core whose accesses come next has the cache that own() gives.
   void select(std::size_t core) { own_ = &cache_of(core); }
   Instance& own() { return *own_; }
@@ -59,12 +61,12 @@ class CacheLevel {
   }
 
   template <class G, std::size_t level>
-  [[nodiscard]] Sets::Place place_of(std::uint64_t physical) const {
+  [[nodiscard]] Place place_of(std::uint64_t physical) const {
     return own_->sets.place_of<G::at(level)>(line_of<G>(physical));
   }
 
   template <class G, std::size_t level>
-  Touch touch(Sets::Place place, bool dirties = false) {
+  Touch touch(Place place, bool dirties = false) {
     const Touch touch = own_->sets.touch<G, G::at(level)>(place, dirties);
     if (needs_coherence<G>() && !touch.hit) {
       ++holders_of(place.key);
@@ -79,7 +81,7 @@ class CacheLevel {
   }
 
   template <class G, std::size_t level>
-  Held erase(Instance& cache, Sets::Place place) {
+  Held erase(Instance& cache, Place place) {
     const Held held = cache.sets.erase<G, G::at(level)>(place);
     if (needs_coherence<G>() && held != Held::no) --holders_of(place.key);
     return held;
@@ -117,21 +119,28 @@ class CacheLevel {
   template <class G, std::size_t level>
   void invalidate_others(const Access& store, std::uint64_t physical) {
     if (!may_be_elsewhere<G, level>(physical)) return;
-    const Sets::Place place = place_of<G, level>(physical);
-    int unfound = holders_of(place.key) - (holds<G, level>(*own_, physical) ? 1 : 0);
+    const Place place = place_of<G, level>(physical);
+    int unfound = holders_of(place.key) - (own_->sets.contains<G, G::at(level)>(place) ? 1 : 0);
+    const std::uint64_t parts = parts_touched(store, physical);
     for (Instance& cache : caches_) {
       // The writer now owes the write-back.
       if (&cache == own_ || !cache.sets.set_dirty<G, G::at(level)>(place, false)) continue;
       std::uint64_t& written = cache.stale[Line{place.key}];
       if (written == 0) ++cache.stale_like(place.key);
-      written |= parts_touched(store, physical);
+      written |= parts;
       if (cache.stale.size() > 2 * cache.sets.capacity()) forget_evicted(cache);
       if (--unfound == 0) return;
     }
   }
 
  private:
-  [[nodiscard]] std::uint64_t parts_touched(const Access& access, std::uint64_t physical) const;
+  [[nodiscard]] std::uint64_t parts_touched(const Access& access, std::uint64_t physical) const {
+    const unsigned part_shift = line_shift_ > 6 ? line_shift_ - 6 : 0;
+    const std::uint64_t offset = physical & ((1U << line_shift_) - 1);
+    const std::uint64_t first = offset >> part_shift;
+    const std::uint64_t last = (offset + access.bytes - 1) >> part_shift;
+    return ~std::uint64_t{0} >> (63 - (last - first)) << first;
+  }
   [[gnu::noinline]] static void forget_evicted(Instance& cache);
   std::uint16_t& holders_of(std::uint32_t line) {
     return holders_[line * std::uint64_t{0x9E3779B97F4A7C15} >> holder_shift_];
@@ -141,8 +150,8 @@ class CacheLevel {
   unsigned line_shift_ = 0, holder_shift_ = 0;
   Inclusion inclusion_{};
   bool needs_coherence_ = false;
-  std::vector<std::uint32_t> cache_numbers_;  // by core
   std::vector<Instance> caches_;
+  std::vector<Instance*> by_core_;
   // How many ways of all the caches hold a line with this hash. It spares most stores a search of
   // every cache.
   LargeVector<std::uint16_t> holders_;

@@ -23,7 +23,7 @@ struct Request {
 
 // The caches of all cores: write-back and write-allocate. A miss fetches its line before it writes
 // the evicted one back, and a write-back counts as a use and allocates without a fetch.
-// Levels count from 0, and depth() stands for memory. Each level is a template argument, so that it
+// Levels count from 0, and memory comes last. Each level is a template argument, so that it
 // gets code of its own, whose branches on the machine's traits always go the same way.
 class Hierarchy {
  public:
@@ -43,6 +43,7 @@ class Hierarchy {
     batch_ = batch;
     tally_ = &tally;
   }
+  SiteTally& site_of(std::size_t number) { return (*tally_)[batch_[number].site.number()]; }
   void select(std::size_t core) {
     for (std::size_t level = 0; level < depth_; ++level) levels_[level].select(core);
   }
@@ -53,10 +54,11 @@ class Hierarchy {
   // The L3's rows outgrow the host's own L2. So where nothing nearer depends on the L3, it lags: a
   // read that gets there is taken to hit, and catch_up() serves all in order, with their rows
   // fetched ahead. It calls `served` with each such read's number and purpose, and whether it hit.
-  [[nodiscard]] bool must_catch_up() const { return lagging_ + room_for_an_access > queue_.size(); }
+  [[nodiscard]] bool must_catch_up() const { return lagging_ > usual_lag; }
   template <class G>
   void catch_up(const auto& served) {
     queue_end_ = queue_.data() + std::exchange(lagging_, 0);
+    place_lagging<G>();
     for (const Lagging* work = queue_.data(); work != queue_end_; ++work) {
       if (work->evicted != Held::no) {
         accept<G, 2>(work->number, work->place, work->evicted == Held::dirty);
@@ -74,7 +76,9 @@ class Hierarchy {
   // The start of a load or store. Unless that is all it needs, read_on() follows.
   template <class G>
   Touch touch_l1(std::uint64_t physical, bool stores) {
-    return levels_[0].touch<G, 0>(levels_[0].place_of<G, 0>(physical), stores);
+    const Place place = levels_[0].place_of<G, 0>(physical);
+    if (levels_[0].own().sets.is_newest<G::at(0)>(place, stores)) return {true};
+    return levels_[0].touch<G, 0>(place, stores);
   }
   template <class G>
   [[nodiscard]] bool hit_is_all(std::uint64_t physical, bool stores) {
@@ -145,14 +149,14 @@ class Hierarchy {
 
  private:
   // What a lagging L3 has yet to do: a read, or else to take what the L2 evicted.
-  struct Lagging {
-    Sets::Place place;
+  struct alignas(32) Lagging {
+    Place place;  // only its key, until catch_up()
     std::uint32_t number;
     Held evicted;
     Purpose purpose;
   };
   // More than its walks and prefetches, and theirs, can put off.
-  static constexpr std::size_t room_for_an_access = 1024;
+  static constexpr std::size_t room_for_an_access = 1024, usual_lag = 64;
 
   template <class G>
   [[nodiscard]] bool has(std::size_t level) const {
@@ -166,15 +170,13 @@ class Hierarchy {
       l1i_->erase<Any, 1>(l1i_->own(), physical);
   }
 
-  SiteTally& site_of(std::uint32_t number) { return (*tally_)[batch_[number].site.number()]; }
-
   template <class G, std::size_t level>
   Sharing refresh(const Request& request) {
     return levels_[level].template refresh<G>(batch_[request.number], request.physical);
   }
 
   template <class G, std::size_t level>
-  std::size_t read_at(Request& request, Sets::Place place) {
+  std::size_t read_at(Request& request, Place place) {
     if constexpr (level == 2 || (level == 1 && G::at(level).vectors == 0)) {
       if (levels_[level].inclusion() == Inclusion::victim)
         return take_from_victims<G, level>(request, place);
@@ -188,12 +190,27 @@ class Hierarchy {
   }
 
   void put_off(std::uint64_t physical, std::uint32_t number, Held evicted, Purpose purpose = {}) {
+    Lagging& work = queue_[lagging_++];
+    work.place.key = static_cast<std::uint32_t>(physical / 64);
+    work.number = number;
+    work.evicted = evicted;
+    work.purpose = purpose;
+  }
+
+  template <class G>
+  void place_lagging() {
+    if (queue_end_ == queue_.data()) return;
     CacheLevel::Instance& l3 = levels_.back().own();
-    const Sets::Place place = l3.sets.place_of(static_cast<std::uint32_t>(physical / 64));
-    queue_[lagging_++] = {place, number, evicted, purpose};
-    l3.sets.prefetch(place);
-    if (has_guests_) l3.guests->prefetch(place.key);
-    if (evicted != Held::no) evicted_in_[place.key % evicted_in_.size()] = round_;
+    const SetIndex index = l3.sets.index();  // which the stores can't be thought to change
+    const std::span all(queue_.data(), queue_end_ - queue_.data());
+    const std::uint8_t round = round_;
+    for (Lagging& work : all) {
+      work.place = index.place_of<G::at(2)>(work.place.key);
+      l3.sets.prefetch<G::at(2)>(work.place);
+      if (work.evicted != Held::no) evicted_in_[work.place.key % evicted_in_.size()] = round;
+    }
+    if (!has_guests_) return;
+    for (const Lagging& work : all) l3.guests->prefetch(work.place.key);
   }
 
   // Whether the line is there no more, if it was. Counts as a use.
@@ -210,7 +227,7 @@ class Hierarchy {
 
   // The line moves inward. Where it is in a neighbour's cache instead, that serves it as fast.
   template <class G, std::size_t level>
-  std::size_t take_from_victims(Request& request, Sets::Place place) {
+  std::size_t take_from_victims(Request& request, Place place) {
     CacheLevel& victims = levels_[level];
     CacheLevel& inner = levels_[level - 1];
     Held held = victims.erase<G, level>(victims.own(), place);
@@ -300,7 +317,7 @@ class Hierarchy {
 
   // What the level before has evicted.
   template <class G, std::size_t level>
-  void accept(std::uint32_t number, Sets::Place place, bool dirty) {
+  void accept(std::uint32_t number, Place place, bool dirty) {
     CacheLevel& own = levels_[level];
     const Touch pushed = own.touch<G, level>(place, dirty);
     lost_to_guests<G, level>(number, std::uint64_t{place.key} << own.line_shift<G>(), false);
@@ -323,7 +340,7 @@ class Hierarchy {
   const Lagging *serving_ = nullptr, *queue_end_ = nullptr;
   std::uint8_t round_ = 0;                       // of catching up
   std::array<std::uint8_t, 2048> evicted_in_{};  // the last round, by a line's low bits
-  std::array<Lagging, 64 + room_for_an_access> queue_{};
+  std::array<Lagging, usual_lag + room_for_an_access> queue_{};
 };
 
 }  // namespace heapline::sim

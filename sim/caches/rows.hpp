@@ -53,15 +53,19 @@ struct PortableRows {
     return ways;
   }
 
-  // Puts the tag first. Those before `way` move back by one, over it.
-  static void shift_in(RowTag* row, std::size_t /*vectors*/, std::size_t way, RowTag tag) {
-    std::copy_backward(row, row + way, row + way + 1);
+  // Puts the tag first, and all others back by one. `kept` has the last vector's ways set.
+  static void push(RowTag* row, std::size_t vectors, const Lanes& kept, RowTag tag) {
+    RowTag* const end = row + vectors * tags_per_vector;
+    std::copy_backward(row, end - 1, end);
     row[0] = tag;
+    for (std::size_t lane = 0; lane < tags_per_vector; ++lane)
+      (end - tags_per_vector)[lane] &= kept[lane];
   }
 
   // Puts the way's own tag first, with `dirt` added.
-  static void promote(RowTag* row, std::size_t vectors, std::size_t way, RowTag dirt) {
-    shift_in(row, vectors, way, row[way] | dirt);
+  static void promote(RowTag* row, std::size_t /*vectors*/, std::size_t way, RowTag dirt) {
+    std::rotate(row, row + way, row + way + 1);
+    row[0] |= dirt;
   }
 
   // Those after `way` move forward by one, over it.
@@ -92,26 +96,25 @@ struct Avx2Rows {
     return ways;
   }
 
-  [[gnu::target("avx2")]] static void shift_in(RowTag* row, std::size_t vectors, std::size_t way,
-                                               RowTag tag) {
+  [[gnu::target("avx2")]] static void push(RowTag* row, std::size_t vectors, const Lanes& kept,
+                                           RowTag tag) {
     auto* const cells = reinterpret_cast<__m256i*>(row);
-    __m256i carried = _mm256_castsi128_si256(_mm_cvtsi32_si128(static_cast<int>(tag)));
-    for (std::size_t v = 0; v < vectors; ++v) {
-      const __m256i before = cells[v];
-      const __m256i rotated =
-          _mm256_permutevar8x32_epi32(before, _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6));
-      cells[v] = split(way + 1, v, _mm256_blend_epi32(rotated, carried, 1), before);
-      carried = rotated;
-    }
+    __m256i carried = in_first_lane(tag);
+    for (std::size_t v = 0; v + 1 < vectors; ++v) cells[v] = moved_back(cells[v], carried);
+    cells[vectors - 1] = moved_back(cells[vectors - 1], carried) & reinterpret_cast<__m256i>(kept);
   }
 
   [[gnu::target("avx2")]] static void promote(RowTag* row, std::size_t vectors, std::size_t way,
                                               RowTag dirt) {
-    if (vectors > 1) return shift_in(row, vectors, way, row[way] | dirt);
     auto* const cells = reinterpret_cast<__m256i*>(row);
+    if (vectors > 1) {
+      __m256i carried = in_first_lane(row[way] | dirt);
+      for (std::size_t v = 0; v < vectors; ++v)
+        cells[v] = split(way + 1, v, moved_back(cells[v], carried), cells[v]);
+      return;
+    }
     const __m256i order = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&to_front[way]));
-    *cells = _mm256_or_si256(_mm256_permutevar8x32_epi32(*cells, order),
-                             _mm256_zextsi128_si256(_mm_cvtsi32_si128(static_cast<int>(dirt))));
+    *cells = _mm256_or_si256(_mm256_permutevar8x32_epi32(*cells, order), in_first_lane(dirt));
   }
 
   [[gnu::target("avx2")]] static void shift_out(RowTag* row, std::size_t vectors, std::size_t way) {
@@ -144,11 +147,25 @@ struct Avx2Rows {
     return orders;
   }();
 
+  [[gnu::target("avx2")]] static __m256i in_first_lane(RowTag tag) {
+    return _mm256_setr_epi32(static_cast<int>(tag), 0, 0, 0, 0, 0, 0, 0);
+  }
+
+  // The first lane of `carried` comes in, and what goes out takes its place.
+  [[gnu::target("avx2")]] static __m256i moved_back(__m256i tags, __m256i& carried) {
+    const __m256i rotated =
+        _mm256_permutevar8x32_epi32(tags, _mm256_setr_epi32(7, 0, 1, 2, 3, 4, 5, 6));
+    const __m256i moved = _mm256_blend_epi32(rotated, carried, 1);
+    carried = rotated;
+    return moved;
+  }
+
   // Of a row's vector: the ways before `way` from one, and the rest from the other.
   [[gnu::target("avx2")]] static __m256i split(std::size_t way, std::size_t vector, __m256i front,
                                                __m256i back) {
     const auto* const mask = &none_then_all[widest + tags_per_vector * vector - way];
-    return front ^ ((front ^ back) & _mm256_loadu_si256(reinterpret_cast<const __m256i*>(mask)));
+    return _mm256_blendv_epi8(front, back,
+                              _mm256_loadu_si256(reinterpret_cast<const __m256i*>(mask)));
   }
 };
 #endif

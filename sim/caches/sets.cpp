@@ -55,25 +55,17 @@ Sets::Replacement Sets::replacement_for(const Shape& shape, std::uint64_t seed) 
 }
 
 Sets::Sets(const Shape& shape, std::uint64_t seed, std::uint64_t highest_key)
-    : form_(form_of(shape)),
-      index_(!std::has_single_bit(shape.sets) ? Index::remainder
-             : shape.slices > 1               ? Index::hashed_bits
-                                              : Index::low_bits),
-      whole_keys_(highest_key < INT32_MAX),
-      sets_(static_cast<std::uint32_t>(shape.sets)),
+    : index_(static_cast<std::uint32_t>(shape.sets), shape.slices, highest_key),
+      form_(form_of(shape)),
       ways_(shape.ways),
-      slices_(shape.slices),
-      slice_sets_(sets_ / slices_),
-      set_bits_(std::countr_zero(sets_)),
-      set_mask_(sets_ - 1),
-      unused_hash_bits_(64 - set_bits_),
-      slice_mask_(~(slice_sets_ - 1)),
       row_vectors_(vectors_for(shape)),
       last_way_(ways_ - 1),
-      reciprocal_(~std::uint64_t{0} / sets_ + 1),
-      rows_(sets_ * row_vectors_ * tags_per_vector),
-      lists_(form_ == Form::lists ? RecencyLists(sets_, ways_) : RecencyLists()),
+      rows_(shape.sets * row_vectors_ * tags_per_vector),
+      lists_(form_ == Form::lists ? RecencyLists(index_.sets(), ways_) : RecencyLists()),
       replacement_(replacement_for(shape, seed)),
-      states_(form_ == Form::in_place ? sets_ : 0) {}
+      states_(form_ == Form::in_place ? shape.sets : 0) {
+  for (std::size_t lane = 0; lane <= last_way_ % tags_per_vector; ++lane)
+    ways_in_last_vector_[lane] = ~RowTag{0};
+}
 
 }  // namespace heapline::sim

@@ -5,6 +5,7 @@
 
 #include "sim/caches/recency_lists.hpp"
 #include "sim/caches/replacement.hpp"
+#include "sim/caches/set_index.hpp"
 #include "support/large_vector.hpp"
 #include "support/units.hpp"
 
@@ -34,35 +35,19 @@ class Sets {
     [[nodiscard]] Bytes memory() const;
   };
 
-  // Where a key belongs.
-  struct Place {
-    std::uint32_t key, set;
-    RowTag tag;
-  };
-
   // No key is above `highest_key`.
   explicit Sets(const Shape& shape, std::uint64_t seed = 1, std::uint64_t highest_key = UINT32_MAX);
 
   // The most that may be passed as `known` below.
   [[nodiscard]] Known known() const {
-    return {form_ <= Form::two_vectors && whole_keys_ ? row_vectors_ : 0,
-            index_ == Index::remainder, slices_ > 1};
+    return index_.known(form_ <= Form::two_vectors ? row_vectors_ : 0);
   }
-  [[nodiscard]] bool is_one_list() const { return form_ == Form::lists && sets_ == 1; }
+  [[nodiscard]] bool is_one_list() const { return form_ == Form::lists && index_.sets() == 1; }
 
+  [[nodiscard]] const SetIndex& index() const { return index_; }
   template <Known known = Known{}>
   [[nodiscard]] Place place_of(std::uint32_t key) const {
-    if (!known.may_divide || index_ != Index::remainder) [[likely]] {
-      const std::uint32_t quotient = key >> set_bits_;
-      const bool hashes = known.may_hash && index_ == Index::hashed_bits;
-      return {key, (hashes ? key + shift_by_bits(quotient) : key) & set_mask_,
-              ((known.vectors != 0 || whole_keys_ ? key : quotient) + 1) * 2};
-    }
-    // Divides by multiplying (Lemire, Kaser and Kurz, 2019).
-    const auto quotient =
-        static_cast<std::uint32_t>(static_cast<__uint128_t>(reciprocal_) * key >> 64);
-    const std::uint32_t set = key - quotient * sets_ + slice_shift(quotient);
-    return {key, std::min(set, set - sets_), ((whole_keys_ ? key : quotient) + 1) * 2};
+    return index_.place_of<known>(key);
   }
 
   template <class Rows, Known known = Known{}>
@@ -73,13 +58,19 @@ class Sets {
     return Rows::template apart<&Sets::touch_otherwise<Rows>>(this, place, dirties);
   }
 
-  // A TLB's touch, which is quick for a key that is the newest of its set.
+  // If so, a touch would change nothing.
+  template <Known known>
+  [[nodiscard]] bool is_newest(Place place, bool dirties = false) {
+    return (known.vectors != 0 || form_ < Form::lists) &&
+           (*row<known>(place.set) | RowTag{!dirties}) == (place.tag | dirty_bit);
+  }
+
+  // A TLB's touch.
   template <class Rows, Known known = Known{}>
   bool hits(std::uint32_t key) {
     if (known.vectors == 0 && is_one_list()) return hits_in_one_list(key);
     const Place place = place_of<known>(key);
-    return ((known.vectors != 0 || form_ < Form::lists) && *row<known>(place.set) == place.tag) ||
-           touch<Rows, known>(place).hit;
+    return is_newest<known>(place) || touch<Rows, known>(place).hit;
   }
   bool hits_in_one_list(std::uint32_t key) {
     return lists_.touch(0, key, (key + 1) * 2) == (key + 1) * 2;
@@ -105,18 +96,17 @@ class Sets {
   }
 
   // Always inlined: GCC finds that a call to it has no effect, and drops it.
+  template <Known known>
   [[gnu::always_inline]] void prefetch(Place place) {
-    __builtin_prefetch(row(place.set, row_vectors_));
-    if (form_ == Form::in_place) __builtin_prefetch(&states_[place.set]);
+    __builtin_prefetch(row<known>(place.set));
+    if (known.vectors == 0 && form_ == Form::in_place) __builtin_prefetch(&states_[place.set]);
   }
 
-  [[nodiscard]] std::uint64_t capacity() const { return std::uint64_t{sets_} * ways_; }
+  [[nodiscard]] std::uint64_t capacity() const { return std::uint64_t{index_.sets()} * ways_; }
 
  private:
   // Under LRU the order is that of a row or a list. Under the other policies a key stays in place.
   enum class Form : std::uint8_t { one_vector, two_vectors, more_vectors, lists, in_place };
-  // How a key gives its set.
-  enum class Index : std::uint8_t { low_bits, hashed_bits, remainder };
   using Replacement = std::variant<TreePlru, LruOfPlru4, Qlru, RandomWay>;
 
   static Form form_of(const Shape& shape);
@@ -125,28 +115,10 @@ class Sets {
     return tag == 0 ? Held::no : (tag & dirty_bit) != 0 ? Held::dirty : Held::clean;
   }
 
-  // The real hashes are secret. This one, too, sends lines that are a whole cache apart to slices
-  // that look random, and keeps their set within the slice.
-  static std::uint64_t hash_of(std::uint32_t quotient) {
-    const std::uint64_t mixed = quotient * std::uint64_t{0x9E3779B97F4A7C15};
-    return (mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9;
-  }
-  [[nodiscard]] std::uint32_t slice_shift(std::uint32_t quotient) const {
-    if (slices_ == 1) return 0;
-    return static_cast<std::uint32_t>((hash_of(quotient) >> 32) * slices_ >> 32) * slice_sets_;
-  }
-  // The same, for a power of two of sets.
-  [[nodiscard]] std::uint32_t shift_by_bits(std::uint32_t quotient) const {
-    return static_cast<std::uint32_t>(hash_of(quotient) >> unused_hash_bits_) & slice_mask_;
-  }
-
   template <Known known = Known{}>
   [[nodiscard]] Touch miss_that_evicts(std::uint32_t set, RowTag tag) const {
     if (tag == 0) return {};
-    if (known.vectors != 0 || whole_keys_) [[likely]]
-      return {false, held(tag), tag / 2 - 1};
-    const std::uint32_t unshifted = set - slice_shift(tag / 2 - 1);
-    return {false, held(tag), (tag / 2 - 1) * sets_ + std::min(unshifted, unshifted + sets_)};
+    return {false, held(tag), index_.key_of<known>(set, tag)};
   }
 
   RowTag* row(std::uint32_t set, std::size_t vectors) {
@@ -183,7 +155,7 @@ class Sets {
       return {true};
     }
     const RowTag oldest = tags[last_way_];
-    Rows::shift_in(tags, vectors, last_way_, place.tag | RowTag{dirties});
+    Rows::push(tags, vectors, ways_in_last_vector_, place.tag | RowTag{dirties});
     return miss_that_evicts<known>(place.set, oldest);
   }
 
@@ -228,13 +200,11 @@ class Sets {
     return tag == nullptr ? Held::no : held(std::exchange(*tag, 0));
   }
 
+  SetIndex index_;
   Form form_;
-  Index index_;
-  bool whole_keys_;
-  std::uint32_t sets_, ways_, slices_, slice_sets_;
-  std::uint32_t set_bits_, set_mask_, unused_hash_bits_, slice_mask_;
+  std::uint32_t ways_;
   std::size_t row_vectors_, last_way_;
-  std::uint64_t reciprocal_;
+  Lanes ways_in_last_vector_{};
   LargeVector<RowTag> rows_;
   RecencyLists lists_;
   Replacement replacement_;

@@ -20,17 +20,23 @@ inline std::uint8_t instruction_of(const Access& access) {
 // Those of a core's prefetchers that go by addresses alone, as far as the machine has them.
 class AddressPrefetchers {
  public:
-  explicit AddressPrefetchers(const Prefetchers& traits) : traits_(traits), stride_(traits) {}
+  explicit AddressPrefetchers(const Prefetchers& traits)
+      : has_next_line_(traits.next_line),
+        kinds_with_strides_(traits.stride == 0          ? 0
+                            : traits.stride_sees_stores ? 2
+                                                        : 1),
+        stride_(traits) {}
 
+  // Of a load or a store.
   void see(const Access& access, std::uint64_t offset, Wishes& wishes) {
-    const bool loads = access.kind == AccessKind::load;
-    if (traits_.next_line && loads) next_line_.see_load(offset, wishes);
-    if (traits_.stride > 0 && (traits_.stride_sees_stores || loads))
+    if (has_next_line_ && access.kind == AccessKind::load) next_line_.see_load(offset, wishes);
+    if (static_cast<std::uint8_t>(access.kind) < kinds_with_strides_)
       stride_.see(instruction_of(access), offset, wishes);
   }
 
  private:
-  Prefetchers traits_;
+  bool has_next_line_;
+  std::uint8_t kinds_with_strides_;  // none, loads, or stores too
   NextLinePrefetcher next_line_;
   StridePrefetcher stride_;
 };

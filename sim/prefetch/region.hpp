@@ -16,9 +16,11 @@ class RegionPrefetcher {
   // Whether the line lies in a region that is being watched. The first such takes note.
   template <class Rows>
   bool note_use(LineNumber line) {
-    const Lanes places = static_cast<std::uint32_t>(line) - firsts_;
-    const unsigned found = Rows::bits_of(places < spans);
-    used_ |= ones << (places & shifts) & (region_bits == (found & -found));
+    const auto low_bits = static_cast<std::uint32_t>(line);
+    const unsigned found = Rows::bits_of(low_bits - firsts_ <= last_places_);
+    const unsigned first = std::countr_zero(found | 1U << regions);
+    Region& region = regions_[first];
+    region.used |= 1U << (low_bits - region.first) % 32;
     return found != 0;
   }
 
@@ -27,14 +29,13 @@ class RegionPrefetcher {
     const LineNumber line = line_at(offset);
     if (note_use<Rows>(line)) return;
     const std::size_t oldest = opened_++ % regions;
-    learn(patterns_[pattern_of_[oldest]], used_[oldest]);
-    // Whole vectors are written, since a load of one would wait long for a store to one lane.
-    const Lanes is_oldest = region_bits == 1U << oldest;
-    used_ &= ~is_oldest;
-    firsts_ =
-        (firsts_ & ~is_oldest) | (static_cast<std::uint32_t>(line - lines_before) & is_oldest);
-    pattern_of_[oldest] = quarters * instruction + offset / 16 % quarters;
-    for (unsigned next = patterns_[pattern_of_[oldest]].high; next != 0; next &= next - 1) {
+    Region& region = regions_[oldest];
+    learn(patterns_[region.pattern], region.used);
+    region = {static_cast<std::uint32_t>(line - lines_before), 0,
+              quarters * instruction + offset / 16 % quarters};
+    // The whole vector is written, since a load of it would wait long for a store to one lane.
+    firsts_ = lane_numbers == static_cast<std::uint32_t>(oldest) ? Lanes{} + region.first : firsts_;
+    for (unsigned next = patterns_[region.pattern].high; next != 0; next &= next - 1) {
       const LineNumber wanted = line - lines_before + std::countr_zero(next);
       if (page_of(wanted) == page_of(line)) wishes.push_back(wanted);
     }
@@ -43,8 +44,13 @@ class RegionPrefetcher {
  private:
   static constexpr unsigned lines_before = 4, span = lines_before + 1 + 6;
   static constexpr std::size_t regions = 8, quarters = 4;
-  static constexpr Lanes region_bits{1, 2, 4, 8, 16, 32, 64, 128};
-  static constexpr Lanes ones = Lanes{} + 1, shifts = ones * 31, spans = ones * span;
+  static constexpr Lanes lane_numbers{0, 1, 2, 3, 4, 5, 6, 7};
+
+  struct Region {
+    std::uint32_t first = 0;  // the low bits of its first line
+    std::uint32_t used = 0;   // a bit for each line
+    std::size_t pattern = 0;
+  };
 
   // For each line of the span, the two bits of a counter that stops at 0 and at 3.
   struct Pattern {
@@ -59,9 +65,9 @@ class RegionPrefetcher {
                (up & (high | low)) | (high & low)};
   }
 
-  // Of each open region: the low bits of its first line, and a bit for each line that was used.
-  Lanes firsts_ = Lanes{} + (1U << 31), used_{};
-  std::array<std::size_t, regions> pattern_of_{};
+  Lanes firsts_ = Lanes{} + (1U << 31);
+  Lanes last_places_ = Lanes{} + (span - 1);   // GCC would build a constant anew for each use
+  std::array<Region, regions + 1> regions_{};  // the last takes the uses that lie in none
   std::size_t opened_ = 0;
   std::array<Pattern, 256 * quarters> patterns_{};
 };

@@ -31,7 +31,7 @@ class StridePrefetcher {
   }
 
  private:
-  struct History {
+  struct alignas(32) History {
     std::uint64_t offset = 0, stride = 0;
     std::uint32_t ahead = 0;  // strides already asked for
   };

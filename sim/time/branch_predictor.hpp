@@ -21,22 +21,18 @@ class BranchPredictor {
   }
 
   // Whether it will be taken. This learns nothing, as on a wrong path.
-  bool guess(std::uint32_t branch, History history) {
-    // A young entry is not yet trusted over the branch's plain habit.
-    const Entry& decider = entry(deciding_table(branch, history), branch, history);
-    return (decider.uses > 1 ? decider : entry(0, branch, history)).counter > 0;
-  }
+  bool guess(std::uint32_t branch, History history) { return choice_for(branch, history).guess(); }
 
   // Both learn from the outcome, and say whether they foresaw it.
   bool foresees(std::uint32_t branch, bool taken) {
-    const bool foreseen = guess(branch, history_) == taken;
-    const std::size_t table = deciding_table(branch, history_);
-    Entry& decider = entry(table, branch, history_);
-    const bool right = (decider.counter > 0) == taken;
-    train(decider, taken);
-    if (table > 0) train(entry(0, branch, history_), taken);
-    if (!right && table + 1 < history_masks.size()) {
-      entry(table + 1, branch, history_) = {key_of(table + 1, branch, history_), taken ? 1 : 0, 0};
+    const Choice choice = choice_for(branch, history_);
+    const bool foreseen = choice.guess() == taken;
+    const bool right = (choice.decider.counter > 0) == taken;
+    train(choice.decider, taken);
+    if (choice.table > 0) train(choice.habit, taken);
+    if (const std::size_t longer = choice.table + 1; !right && longer < history_masks.size()) {
+      const std::uint64_t key = key_of(longer, branch, history_);
+      entry(longer, key) = {key, taken ? 1 : 0, 0};
     }
     history_ = after(history_, branch, taken);
     return foreseen;
@@ -58,6 +54,14 @@ class BranchPredictor {
     int uses = 0;
   };
 
+  struct Choice {
+    std::size_t table;
+    Entry &decider, &habit;
+
+    // A young entry is not yet trusted over the branch's plain habit.
+    [[nodiscard]] bool guess() const { return (decider.uses > 1 ? decider : habit).counter > 0; }
+  };
+
   static std::uint64_t mix(std::uint64_t value) {
     value = (value + 1) * 0x9E3779B97F4A7C15;
     return (value ^ value >> 32) * 0xBF58476D1CE4E5B9;
@@ -69,14 +73,16 @@ class BranchPredictor {
   static std::uint64_t key_of(std::size_t table, std::uint32_t branch, History history) {
     return mix(mix(history & history_masks[table]) + branch);
   }
-  Entry& entry(std::size_t table, std::uint32_t branch, History history) {
-    return entries_[table << index_bits | key_of(table, branch, history) >> (64 - index_bits)];
+  Entry& entry(std::size_t table, std::uint64_t key) {
+    return entries_[table << index_bits | key >> (64 - index_bits)];
   }
-  std::size_t deciding_table(std::uint32_t branch, History history) {
-    std::size_t table = history_masks.size() - 1;
-    while (table > 0 && entry(table, branch, history).key != key_of(table, branch, history))
-      --table;
-    return table;
+  Choice choice_for(std::uint32_t branch, History history) {
+    Entry& habit = entry(0, key_of(0, branch, history));
+    for (std::size_t table = history_masks.size() - 1; table > 0; --table) {
+      const std::uint64_t key = key_of(table, branch, history);
+      if (Entry& own = entry(table, key); own.key == key) return {table, own, habit};
+    }
+    return {0, habit, habit};
   }
 
   std::vector<Entry> entries_{history_masks.size() << index_bits};

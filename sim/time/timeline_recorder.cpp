@@ -92,7 +92,7 @@ TimelineRecorder::Turn TimelineRecorder::next_turn(Operations most) {
 void TimelineRecorder::thin_out() {
   if (2 * timeline_.stretches.size() <= stretches_) return;
   spacing_ *= 2;
-  timeline_ = timeline_.one_in(2, 0);
+  timeline_.drop_odd_stretches();
 }
 
 void TimelineRecorder::begin(std::uint64_t log_position) {

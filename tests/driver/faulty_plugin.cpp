@@ -45,6 +45,9 @@ class Faulty final : public Kernel {
     if (fault_ == "exiting") _exit(0);
     if (fault_ == "chatting") std::puts("hello from the kernel");
     while (fault_ == "waiting" && !std::filesystem::exists("go")) usleep(2000);
+    if (fault_ == "killed-if-compressed" && runtime.objects().layout().kind.compressed_references &&
+        !std::filesystem::exists("go"))
+      std::raise(SIGKILL);
     object_ = runtime.heap.create(node_);
   }
 
@@ -88,9 +91,10 @@ HEAPLINE_PLUGIN {
   register_kernel(
       {.name = "faulty",
        .summary = "goes wrong",
-       .parameters = {ParameterSpec::one_of("fault", "where",
-                                            {"none", "in-making", "in-building", "throwing",
-                                             "exiting", "chatting", "waiting", "wild-load"}),
+       .parameters = {ParameterSpec::one_of(
+                          "fault", "where",
+                          {"none", "in-making", "in-building", "throwing", "exiting", "chatting",
+                           "waiting", "wild-load", "killed-if-compressed"}),
                       {.name = "id", .summary = "for the log", .preset = 0U},
                       {.name = "claimed_mb", .summary = "of memory, never used", .preset = 0U}},
        .make = make_kernel<Faulty>});

@@ -267,6 +267,14 @@ class Interruptions(Case):
         self.heapline(*self.command("--out", "o"))
         self.assertEqual(len(self.log("build")), 5)
 
+    def test_a_twin_that_is_killed_is_tried_again(self):
+        self.manifest(faulty(fault="killed-if-compressed", barrier=["none", "zgc"]))
+        killed = self.heapline(*self.command("--out", "o"), status=1)
+        self.assertIn("its twin's sim arm: was killed", json.loads(killed.stdout)["scenarios"][1]["failures"][0])
+        self.assertIn("tries the scenarios that were killed again", killed.stderr)
+        self.release_waiting_kernels()
+        self.assertEqual(self.scenarios(*self.command("--out", "o")), self.scenarios(*self.command("--out", "whole")))
+
     def test_no_other_run_takes_over_a_folder(self):
         run, _ = self.start_until_third_waits("--out", "o")
         self.assertIn("another run is at work", self.heapline(*self.command("--out", "o", "--force"), status=2).stderr)

@@ -21,8 +21,6 @@ class Zgc final : public Barrier {
          .high_colour_mask = marked0_ | marked1_ | remapped_,
          .resting_colour = runtime.phase() == Phase::relocating ? marked0_ : remapped_});
     if (runtime.phase() != Phase::marking) return;
-    // Each view has page tables of its own.
-    if (runtime.heap.plan().settings.backing == Backing::for_model) return;
     for (const std::uint64_t colour : {marked0_, marked1_}) runtime.heap.commit(view(colour));
   }
 

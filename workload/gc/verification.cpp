@@ -30,9 +30,7 @@ std::string slot_text(const Heap& heap, Address slot) {
 
 std::optional<std::string> find_unremembered(const Heap& heap, std::vector<Address> remembered) {
   if (!std::ranges::is_sorted(remembered)) std::ranges::sort(remembered);
-  Port unseen;
-  std::vector<Address> young, lost;
-  heap.find_young_references(unseen, heap.old(), young);
+  std::vector<Address> young = heap.young_references(), lost;
   if (!std::ranges::is_sorted(young)) std::ranges::sort(young);
   const std::size_t all = young.size();
   std::ranges::set_difference(young, remembered, std::back_inserter(lost));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "support/large_vector.hpp"
 #include "workload/gc/runtime.hpp"
 
 // Holds a barrier's records against a full scan of the old space. No count sees these accesses. A
@@ -35,7 +36,7 @@ class MarkingSnapshot {
 
   Runtime& runtime_;
   AddressRange old_;
-  std::vector<std::uint8_t> bytes_;
+  LargeVector<std::uint8_t> bytes_;
   std::vector<Address> roots_;  // sorted
 };
 

@@ -28,7 +28,9 @@ Heap::Heap(const HeapPlan& plan, const Types& types)
 }
 
 void Heap::commit(Address view_start) const {
-  if (plan_.is_sparse()) return;
+  const bool is_modelled_view =
+      plan_.settings.backing == Backing::for_model && view_start != whole_.start;
+  if (plan_.is_sparse() || is_modelled_view) return;
   Arena::commit(view_start, plan_.allocates() ? eden_.end - whole_.start : plan_.needs.initial);
   if (plan_.copies()) Arena::commit(view_start + plan_.old, plan_.needs.initial);
 }
@@ -99,6 +101,14 @@ void Heap::restart_old() {
     };
     objects_.for_each_slot(object, keep_if_young, range.start, range.end);
   });
+}
+
+// Inlined, the port costs nothing.
+[[gnu::flatten]] std::vector<Address> Heap::young_references() const {
+  Port unseen;
+  std::vector<Address> slots;
+  find_young_references(unseen, old(), slots);
+  return slots;
 }
 
 }  // namespace heapline

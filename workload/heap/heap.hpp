@@ -51,7 +51,8 @@ class Heap {
   }
   [[nodiscard]] const std::vector<GranuleContents>& granules() const { return granules_; }
 
-  // Puts memory behind what the run will use, as seen from the view that starts here.
+  // Puts memory behind what the run will use, as seen from the view that starts here. Each view has
+  // page tables of its own, whose faults only the native arm needs out of the way.
   void commit(Address view_start) const;
 
   // Gives the block.
@@ -78,6 +79,8 @@ class Heap {
   // Appends the slots in `range` of the old space that point into eden. All fields of an instance
   // that reaches into the range are examined, since a barrier may mark only the object's start.
   void find_young_references(Port& port, AddressRange range, std::vector<Address>& slots) const;
+  // All of them. No count sees these accesses.
+  [[nodiscard]] std::vector<Address> young_references() const;
 
  private:
   [[nodiscard]] Address block_offset_entry(Address card) const;
