@@ -32,6 +32,7 @@ Scenario cube(std::uint64_t size, const char* index_bits) {
 
 std::optional<Operations> period_of_stream(Operations operations, const auto& next_address) {
   sim::PeriodFinder finder;
+  finder.begin_window();
   for (Operations i = 0; i < operations; ++i) {
     const Access hot{Address{8}, {}, AccessKind::load, 8, 0};
     const Access own{Address{next_address(i)}, {}, AccessKind::load, 8, 0};
