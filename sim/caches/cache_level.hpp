@@ -121,15 +121,21 @@ class CacheLevel {
     if (!may_be_elsewhere<G, level>(physical)) return;
     const Place place = place_of<G, level>(physical);
     int unfound = holders_of(place.key) - (own_->sets.contains<G, G::at(level)>(place) ? 1 : 0);
-    const std::uint64_t parts = parts_touched(store, physical);
+    // Each holder's record is a miss of the host's, and those should overlap.
+    found_.clear();
     for (Instance& cache : caches_) {
       // The writer now owes the write-back.
       if (&cache == own_ || !cache.sets.set_dirty<G, G::at(level)>(place, false)) continue;
-      std::uint64_t& written = cache.stale[Line{place.key}];
-      if (written == 0) ++cache.stale_like(place.key);
+      cache.stale.prefetch(Line{place.key});
+      found_.push_back(&cache);
+      if (--unfound == 0) break;
+    }
+    const std::uint64_t parts = parts_touched(store, physical);
+    for (Instance* const cache : found_) {
+      std::uint64_t& written = cache->stale[Line{place.key}];
+      if (written == 0) ++cache->stale_like(place.key);
       written |= parts;
-      if (cache.stale.size() > 2 * cache.sets.capacity()) forget_evicted(cache);
-      if (--unfound == 0) return;
+      if (cache->stale.size() > 2 * cache->sets.capacity()) forget_evicted(*cache);
     }
   }
 
@@ -151,7 +157,7 @@ class CacheLevel {
   Inclusion inclusion_{};
   bool needs_coherence_ = false;
   std::vector<Instance> caches_;
-  std::vector<Instance*> by_core_;
+  std::vector<Instance*> by_core_, found_;
   // How many ways of all the caches hold a line with this hash. It spares most stores a search of
   // every cache.
   LargeVector<std::uint16_t> holders_;

@@ -17,10 +17,8 @@ class LineMap {
  public:
   // The reference lasts until the next line is added.
   Value& operator[](Line line) {
-    if (2 * size_ >> bits_ != 0) grow();
     Entry& entry = entry_for(line);
-    if (std::exchange(entry.line, line) == vacant) ++size_;
-    return entry.value;
+    return entry.line == vacant ? add(line) : entry.value;
   }
 
   Value* find(Line line) {
@@ -48,27 +46,38 @@ class LineMap {
     Value value{};
   };
 
+  // Neighbouring lines stay together in small groups, which spares a scan most of its misses.
+  static constexpr std::size_t group = 8;
+
   [[nodiscard]] std::size_t home_of(Line line) const {
-    return static_cast<std::uint64_t>(line) * 0x9E3779B97F4A7C15 >> (64 - bits_);
+    const auto number = static_cast<std::uint64_t>(line);
+    return ((number / group * 0x9E3779B97F4A7C15 >> shift_) + number % group) & mask_;
   }
 
   Entry& entry_for(Line line) {
     std::size_t at = home_of(line);
-    while (entries_[at].line != line && entries_[at].line != vacant) {
-      at = (at + 1) & ~(~std::size_t{0} << bits_);
-    }
+    while (entries_[at].line != line && entries_[at].line != vacant) at = (at + group + 1) & mask_;
     return entries_[at];
   }
 
-  [[gnu::noinline]] void grow() {
-    ++bits_;
+  [[gnu::noinline]] Value& add(Line line) {
+    if (2 * ++size_ > entries_.size()) grow();
+    Entry& entry = entry_for(line);
+    entry.line = line;
+    return entry.value;
+  }
+
+  void grow() {
+    --shift_;
+    mask_ = 2 * mask_ + 1;
     for (const Entry& entry : std::exchange(entries_, LargeVector<Entry>(2 * entries_.size()))) {
       if (entry.line != vacant) entry_for(entry.line) = entry;
     }
   }
 
-  unsigned bits_ = 6;
-  LargeVector<Entry> entries_ = LargeVector<Entry>(std::size_t{1} << bits_);
+  unsigned shift_ = 58;
+  std::size_t mask_ = ~std::size_t{0} >> shift_;
+  LargeVector<Entry> entries_ = LargeVector<Entry>(mask_ + 1);
   std::size_t size_ = 0;
 };
 

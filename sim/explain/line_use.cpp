@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace heapline::sim {
 
 LineUseCounter::LineUseCounter(Bytes line, std::size_t caches)
-    : line_(line), part_(std::max(1_B, line / 64)), stays_(caches) {}
+    : line_(line),
+      part_(std::max(1_B, line / 64)),
+      line_shift_(std::countr_zero(line.count())),
+      part_shift_(std::countr_zero(part_.count())),
+      stays_(caches) {}
 
 void LineUseCounter::add(const Access& access, std::uint64_t offset, std::size_t cache,
                          Account account, bool missed) {
@@ -16,17 +19,17 @@ void LineUseCounter::add(const Access& access, std::uint64_t offset, std::size_t
   if (!missed && (stay == nullptr || stay->parts == 0)) return;
   if (missed) {
     end(*stay);
-    *stay = {0, access.site, account};
+    stay->site = access.site;
+    stay->account = account;
   }
-  const int part_shift = std::countr_zero(part_.count());
   const std::uint64_t start = offset & (line_.count() - 1);
-  const std::uint64_t first = start >> part_shift;
-  const std::uint64_t last = (std::min(start + access.bytes, line_.count()) - 1) >> part_shift;
+  const std::uint64_t first = start >> part_shift_;
+  const std::uint64_t last = (std::min(start + access.bytes, line_.count()) - 1) >> part_shift_;
   stay->parts |= ~std::uint64_t{0} >> (63 - (last - first)) << first;
 }
 
 Line LineUseCounter::line_of(std::uint64_t offset) const {
-  return static_cast<Line>(offset >> std::countr_zero(line_.count()));
+  return static_cast<Line>(offset >> line_shift_);
 }
 
 void LineUseCounter::evict(std::uint64_t offset, std::size_t cache) {
@@ -34,12 +37,13 @@ void LineUseCounter::evict(std::uint64_t offset, std::size_t cache) {
 }
 
 void LineUseCounter::end(Stay& stay) {
-  const std::uint64_t parts = std::popcount(std::exchange(stay.parts, 0));
+  const std::uint64_t parts = std::popcount(stay.parts);
+  stay.parts = 0;
   if (parts == 0) return;
   Totals& totals = totals_[static_cast<std::size_t>(stay.account)];
   ++totals.by_site[stay.site.number()].lines;
   totals.by_site[stay.site.number()].parts += parts;
-  ++totals.by_eighths[(part_ * (8 * parts) - 1_B).count() >> std::countr_zero(line_.count())];
+  ++totals.by_eighths[(part_ * (8 * parts) - 1_B).count() >> line_shift_];
 }
 
 void LineUseCounter::finish() {

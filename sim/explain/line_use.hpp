@@ -31,7 +31,9 @@ class LineUseCounter {
 
  private:
   struct Stay {
-    std::uint64_t parts = 0;  // bytes, or 64ths of a longer line; none once the stay has ended
+    // Bytes, or 64ths of a longer line; none once the stay has ended. So aligned, an entry has no
+    // gap.
+    [[gnu::packed, gnu::aligned(4)]] std::uint64_t parts = 0;
     Site site;
     Account account{};
   };
@@ -47,6 +49,7 @@ class LineUseCounter {
   void end(Stay& stay);
 
   Bytes line_, part_;
+  int line_shift_, part_shift_;
   std::vector<LineMap<Stay>> stays_;  // by cache
   std::array<Totals, 4> totals_{};    // by account
 };

@@ -55,8 +55,12 @@ bool MissClassifier::load_or_store(const Access& access, std::uint64_t offset,
   bool was_prefetched = false;
   for (std::size_t depth = 0; depth < data_.size(); ++depth) {
     Level& level = data_[depth];
-    const Reuse reuse = level.shadow.touch(access.thread, offset);
     const bool missed = depth < outcome.caches_missed;
+    if (depth > 0 && depth + 1 == data_.size() && !(account && missed)) {
+      level.shadow.use(access.thread, offset);
+      break;
+    }
+    const Reuse reuse = level.shadow.touch(access.thread, offset);
     if (depth == 0) {
       if (account) data_curves_[index_of(*account)].add(reuse);
       was_prefetched = prefetches_ && !missed && !reuse.hits_with(2 * level.shadow.ways());
@@ -75,7 +79,7 @@ void MissClassifier::fetch(const Access& access, std::uint64_t offset, const Out
                            std::optional<Account> account) {
   const Reuse reuse = l1i_->shadow.touch(access.thread, offset);
   for (std::size_t depth = 1; depth < data_.size() && depth <= outcome.caches_missed; ++depth) {
-    data_[depth].shadow.touch(access.thread, offset);
+    data_[depth].shadow.use(access.thread, offset);
   }
   if (!account) return;
   code_curves_[index_of(*account)].add(reuse);

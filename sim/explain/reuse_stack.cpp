@@ -9,17 +9,28 @@ namespace heapline::sim {
 namespace {
 
 constexpr std::uint32_t word_bits = 64;
-constexpr std::size_t fewest_words = 512, children = 8;
-constexpr std::size_t slots_per_line = 8;
+constexpr std::size_t fewest_words = 64, children = 8;
+constexpr std::size_t slots_per_line = 4;
 
 }  // namespace
 
 ReuseStack::ReuseStack() { make_room(0); }
 
-Reuse ReuseStack::touch(Line line) {
+ReuseStack::Place& ReuseStack::place_of(Line line) {
   if (next_ == end_) close_gaps();
-  Place& place = places_[line];
+  newest_ = line;
+  return places_[line];
+}
+
+Reuse ReuseStack::touch(Line line) {
+  if (newest_ == line) return {Reuse::State::held, 0};
+  Place& place = place_of(line);
   const Reuse reuse{place.state, place.state == Reuse::State::unseen ? 0 : taken_after(place.slot)};
+  make_newest(place);
+  return reuse;
+}
+
+void ReuseStack::make_newest(Place& place) {
   if (!holes_.empty() && (!place.has_slot() || holes_.front() > place.slot)) {
     // Caches that miss fill the hole and evict nothing. Those that hit still have a free way, so
     // the hole sinks to where the line was (Thompson and Smith, 1989).
@@ -33,18 +44,19 @@ Reuse ReuseStack::touch(Line line) {
   } else if (place.has_slot()) {
     release(place.slot);
   }
-  place = {next_++, Reuse::State::held};
+  place = Place{next_++ & last_slot, Reuse::State::held};
   if (next_ % word_bits == 0)
     count_freed(place.slot / word_bits, std::popcount(freed_[place.slot / word_bits]));
-  return reuse;
 }
 
 void ReuseStack::make_stale(Line line) {
+  newest_.reset();
   Place* const place = places_.find(line);
   if (place != nullptr && place->has_slot()) place->state = Reuse::State::stale;
 }
 
 void ReuseStack::erase(Line line) {
+  newest_.reset();
   Place* const place = places_.find(line);
   if (place == nullptr || !place->has_slot()) return;
   place->state = Reuse::State::erased;
@@ -84,7 +96,7 @@ void ReuseStack::count_freed(std::size_t word, std::uint32_t slots) {
 }
 
 void ReuseStack::make_room(std::size_t slots) {
-  freed_.assign(std::clamp<std::size_t>(slots / word_bits, fewest_words, ~Slot{0} / word_bits), 0);
+  freed_.assign(std::clamp<std::size_t>(slots / word_bits, fewest_words, last_slot / word_bits), 0);
   end_ = static_cast<Slot>(freed_.size() * word_bits);
   level_starts_.clear();
   std::size_t nodes = 0;
@@ -100,12 +112,12 @@ void ReuseStack::make_room(std::size_t slots) {
   for (std::size_t word = 0; word < freed_.size(); ++word)
     taken_before[word + 1] = taken_before[word] + std::popcount(~freed_[word]);
   // An erased line keeps its place in the order, though its slot may have been released.
-  const auto renumber = [&](Slot& slot) {
+  const auto renumber = [&](Slot slot) {
     const std::uint64_t up_to_it = ~freed_[slot / word_bits] << (word_bits - 1 - slot % word_bits);
-    slot = std::max(taken_before[slot / word_bits] + std::popcount(up_to_it), 1U) - 1;
+    return std::max(taken_before[slot / word_bits] + std::popcount(up_to_it), 1U) - 1;
   };
-  places_.for_each([&](Line, Place& place) { renumber(place.slot); });
-  std::ranges::for_each(holes_, renumber);
+  places_.for_each([&](Line, Place& place) { place.slot = renumber(place.slot) & last_slot; });
+  std::ranges::transform(holes_, holes_.begin(), renumber);
   next_ = taken_before.back();
   make_room(places_.size() * slots_per_line);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "sim/caches/line_map.hpp"
@@ -32,26 +33,32 @@ class ReuseStack {
   ReuseStack();
 
   Reuse touch(Line line);
+  // The same, where the distance is of no use.
+  void use(Line line) { make_newest(place_of(line)); }
   [[gnu::always_inline]] void expect(Line line) { places_.prefetch(line); }
   void make_stale(Line line);
   void erase(Line line);
 
  private:
   using Slot = std::uint32_t;
+  static constexpr unsigned slot_bits = 30;
+  static constexpr Slot last_slot = (1U << slot_bits) - 1;
 
   struct Node {
     Lanes freed_after{};
   };
 
   struct Place {
-    Slot slot = 0;
-    Reuse::State state = Reuse::State::unseen;
+    Slot slot : slot_bits;
+    Reuse::State state : 2;  // unseen at first
 
     [[nodiscard]] bool has_slot() const {
       return state == Reuse::State::held || state == Reuse::State::stale;
     }
   };
 
+  Place& place_of(Line line);
+  void make_newest(Place& place);
   [[nodiscard]] std::uint32_t taken_after(Slot slot) const;
   void release(Slot slot);
   void count_freed(std::size_t word, std::uint32_t slots);
@@ -66,6 +73,7 @@ class ReuseStack {
   LargeVector<Node> nodes_;
   std::vector<std::size_t> level_starts_;
   Slot next_ = 0, end_ = 0;
+  std::optional<Line> newest_;  // if nothing has happened since it was touched
 };
 
 }  // namespace heapline::sim

@@ -31,6 +31,8 @@ class ShadowLevel {
     return stacks_[cache_of(core)].touch(line_of(offset));
   }
 
+  void use(std::size_t core, std::uint64_t offset) { stacks_[cache_of(core)].use(line_of(offset)); }
+
   [[gnu::always_inline]] void expect(std::size_t core, std::uint64_t offset) {
     stacks_[cache_of(core)].expect(line_of(offset));
   }
