@@ -19,6 +19,9 @@ class CachePass {
   // Completes the outcomes of a batch that has been through the first pass. Appends the lines that
   // prefetchers brought in to `prefetches`, unless that is null.
   void run(Batch& batch, Tally& tally, std::vector<Prefetch>* prefetches);
+  void untrain_prefetchers() {
+    for (MissPrefetchers& own : prefetchers_by_core_) own.forget();
+  }
   Hierarchy& caches() { return caches_; }
 
  private:

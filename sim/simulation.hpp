@@ -60,6 +60,11 @@ class Simulation final : private AccessLog {
   void preload(std::span<const Access> accesses);
   // Reads so many words in that way, as the runtime would.
   void preload(Address first, Bytes spacing, std::uint64_t count);
+  // Of what preloading has taught them. Some habits, once learnt, keep themselves alive.
+  void untrain_prefetchers() {
+    catch_up();
+    engine().second_pass().untrain_prefetchers();
+  }
 
   // Valid until the next window.
   const Window& run(Operations each, bool with_timeline = false);

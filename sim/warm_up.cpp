@@ -187,6 +187,7 @@ class Skimmer {
     const std::span<const Access> last = recent_.last_accesses();
     if (threads_ > 1) share_out(last);
     simulation_.preload(last);
+    simulation_.untrain_prefetchers();
   }
 
   // Only a line's last toucher is known, so each cache first reads the newest lines that it can

@@ -47,6 +47,8 @@ class MissPrefetchers {
   explicit MissPrefetchers(const Prefetchers& traits)
       : traits_(traits), adjacent_line_(traits), stream_(traits) {}
 
+  void forget() { *this = MissPrefetchers(traits_); }
+
   template <class Rows>
   void see_l1_hit(std::uint64_t offset) {
     if (traits_.region) region_.note_use<Rows>(line_at(offset));

@@ -66,6 +66,19 @@ TEST(AutomaticRun, FillsTheCachesOfEveryCore) {
   EXPECT_EQ(prediction.mutator.metrics.at(Metric::l2_misses), 0);
 }
 
+// Filling the caches would teach the region prefetcher a habit that no real run has, or loses.
+TEST(AutomaticRun, StartsItsPrefetchersUntrained) {
+  Scenario scenario = scenario_of(nmethod_patching_kernel, {{"barrier", "zgc-generational"},
+                                                            {"cycle", "young"},
+                                                            {"fields", 4U},
+                                                            {"layout", "wide-refs"}});
+  const Machine machine = load_machine("zen3");
+  const double automatic = predict(scenario, machine).mutator.metrics.at(Metric::l1d_misses);
+  scenario.warmup = scenario.operations = 2;
+  const double exact = predict(scenario, machine).mutator.metrics.at(Metric::l1d_misses);
+  EXPECT_NEAR(automatic, exact, precision_for(exact));
+}
+
 TEST(AutomaticRun, IsShortWhereEachOperationIsLong) {
   const Prediction prediction =
       predict(scenario_of(tree_fragger_kernel, {{"live_mb", 4U}, {"payload", (256_KiB).count()}}),
