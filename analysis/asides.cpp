@@ -33,8 +33,8 @@ std::string changes_in(const Figures& figures) {
   for (const auto& entry : measured.empty() ? predicted : measured) clauses.push_back(entry.second);
   if (clauses.empty()) return "";
   clauses.resize(std::min(clauses.size(), most_aside_clauses));
-  return fmt::format("{}, as {}", wording::listed(clauses),
-                     measured.empty() ? "predicted" : "measured");
+  return fmt::format("{}, {}", wording::listed(clauses),
+                     measured.empty() ? "in the model" : "as measured");
 }
 
 double size_of(const Figures& figures) {

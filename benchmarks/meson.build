@@ -1,11 +1,5 @@
 run_generated_code = executable('run_generated_code', 'run_generated_code.cpp', dependencies: workload)
 
-engine_benchmark = executable(
-  'engine_benchmark',
-  'engine_benchmark.cpp',
-  dependencies: [google_benchmark, sim],
-)
-
 benchmark(
   'experiments',
   python,
@@ -15,17 +9,6 @@ benchmark(
 
 if host_machine.cpu_family() == 'x86_64'
   if valgrind.found()
-    benchmark(
-      'engine',
-      engine_benchmark,
-      args: '--benchmark_counters_tabular=true',
-      env: {
-        'RUN_GENERATED_CODE': run_generated_code.full_path(),
-        'PLAIN_MACHINE': meson.project_source_root() / 'experiments/machines/plain.toml',
-      },
-      depends: run_generated_code,
-      timeout: 600,
-    )
     benchmark(
       'whole process',
       python,

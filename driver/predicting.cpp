@@ -147,7 +147,12 @@ Stages predicting_stages(const std::vector<Scenario>& companions, const Predicto
     for (const Scenario& scenario : companions) {
       if (!scenario.warmup) elsewhere.scenarios.push_back({scenario});
     }
-    complete(elsewhere, {prediction_stage()}, cpus);
+    if (complete(elsewhere, {prediction_stage()}, cpus) != Completion::whole) {
+      throw Unavailable(
+          "a scenario of another shard, whose length this one needs, was killed, perhaps for want "
+          "of memory",
+          "the same command resumes");
+    }
     *common = {run.provenance.baseline, {}};
     for (const Run* each : {&run, &std::as_const(elsewhere)}) {
       for (const ScenarioRecord& record : each->scenarios) common->add(record);

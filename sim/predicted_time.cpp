@@ -8,26 +8,9 @@
 namespace heapline::sim {
 namespace {
 
-// Each part of the time takes another pass, so an automatic run takes their shares from an excerpt.
-constexpr std::size_t pieces_in_an_excerpt = 16, events_in_a_piece = 4096;
-// The share of a usual timeline that this is.
-constexpr double usual_excerpt = 0.25;
-
-// Only the ratios of its times mean anything.
-Timeline excerpt_of(const Timeline& timeline) {
-  Timeline excerpt{.events = {}, .operations = 1};
-  const std::size_t spacing =
-      (timeline.events.size() + pieces_in_an_excerpt - 1) / pieces_in_an_excerpt;
-  const std::size_t each = std::min(spacing, events_in_a_piece);
-  excerpt.events.reserve(pieces_in_an_excerpt * each);
-  for (std::span<const Event> rest = timeline.events; !rest.empty();) {
-    const auto own = rest.first(std::min(spacing, rest.size()));
-    const auto piece = own.last(std::min(each, own.size()));
-    excerpt.events.insert(excerpt.events.end(), piece.begin(), piece.end());
-    rest = rest.subspan(own.size());
-  }
-  return excerpt;
-}
+// Each part of the time takes another pass. So if an automatic run has many stretches, it takes
+// their shares from one in a few.
+constexpr std::size_t many_stretches = 32, a_few = 4;
 
 double mispredicts_in(std::span<const Event> events) {
   return static_cast<double>(std::ranges::count(events, Event::Kind::mispredict, &Event::kind));
@@ -66,17 +49,19 @@ void add_time_with_swings(Prediction& prediction, const Timeline& timeline,
   prediction.swings[Metric::ns] = swings;
   prediction.swings[Metric::mispredicts] = swings_within(mispredicted, operations / 2);
 
-  const Timeline excerpt = excerpt_of(timeline);
-  const MetricValues parts = time_and_its_parts(excerpt, machine);
+  std::optional<Timeline> thinned;
+  if (times.size() >= many_stretches) thinned = timeline.one_in(a_few, a_few / 2);
+  const Timeline& sample = thinned ? *thinned : timeline;
+  const MetricValues parts = time_and_its_parts(sample, machine);
   const double scale = times.back() / operations / parts.at(Metric::ns);
   for (const auto& [metric, time] : parts) {
     prediction.mutator.metrics[metric] = time * scale;
     if (metric == Metric::ns) continue;
+    const double share = time / parts.at(Metric::ns);
     for (const double swing : swings)
-      prediction.swings[metric].push_back(swing *
-                                          std::sqrt(time / parts.at(Metric::ns) / usual_excerpt));
+      prediction.swings[metric].push_back(swing * std::sqrt(thinned ? a_few * share : share));
   }
-  add_time_by_draw(prediction, machine, excerpt, scale);
+  add_time_by_draw(prediction, machine, sample, scale);
 }
 
 }  // namespace

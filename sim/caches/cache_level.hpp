@@ -37,6 +37,9 @@ class CacheLevel {
 
   CacheLevel() = default;
   CacheLevel(const Cache& cache, Bytes memory, std::size_t cores, std::uint64_t seed);
+  // It points into itself.
+  CacheLevel(CacheLevel&&) = default;
+  CacheLevel& operator=(CacheLevel&&) = default;
 
   static Bytes memory_for(const Cache& cache, std::size_t cores);
 

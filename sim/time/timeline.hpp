@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "sim/outcome.hpp"
@@ -52,19 +50,17 @@ struct Timeline {
     }
   }
 
-  void drop_odd_stretches() {
-    const std::vector<Stretch> all = std::exchange(stretches, {});
-    auto kept = events.begin(), next = kept;
-    operations = 0;
-    for (std::size_t number = 0; number < all.size(); ++number) {
-      const auto first =
-          std::exchange(next, next + static_cast<std::ptrdiff_t>(all[number].events));
-      if (number % 2 != 0) continue;
-      kept = number == 0 ? next : std::copy(first, next, kept);
-      stretches.push_back(all[number]);
-      operations += all[number].operations;
-    }
-    events.erase(kept, events.end());
+  // Of every so many stretches, the one at this place.
+  [[nodiscard]] Timeline one_in(std::size_t many, std::size_t place) const {
+    Timeline sample;
+    sample.events.reserve(events.size() / many * 5 / 4);
+    for_each_stretch([&](std::size_t number, std::span<const Event> own) {
+      if (number % many != place) return;
+      sample.events.insert(sample.events.end(), own.begin(), own.end());
+      sample.stretches.push_back(stretches[number]);
+      sample.operations += stretches[number].operations;
+    });
+    return sample;
   }
 };
 

@@ -10,6 +10,8 @@ namespace {
 using ir::Opcode;
 
 constexpr double steps_in_a_stretch = 4096;
+// With fewer, the branches that the first meets for the first time would show in the mean.
+constexpr std::size_t few_stretches = 8;
 constexpr std::size_t accesses_soon = 32;
 // The runtime is C++, whose instructions are not known. These stand in for them.
 constexpr std::uint8_t slots_of_a_call = 32;
@@ -65,11 +67,12 @@ TimelineRecorder::TimelineRecorder(const Arena& arena, Operations operations, do
     : origin_(arena.origin()),
       stretch_(static_cast<Operations>(std::ceil(steps_in_a_stretch / steps_each))),
       trace_{arena} {
-  // Long operations get two stretches in any run, so that its length doesn't change how many of
-  // their branches are met for the first time.
   const double steps = steps_each * static_cast<double>(stretch_);
   const double fitting = stretches * steps_in_a_stretch / steps;
-  stretches_ = static_cast<std::size_t>(fitting < 8 ? 2 : fitting);
+  // The longest operations get two in any run, so that its length doesn't change their time.
+  stretches_ = fitting < few_stretches ? 2 : static_cast<std::size_t>(fitting);
+  first_only_trains_ =
+      stretch_ == 1 && std::min<std::size_t>(stretches_, operations) < few_stretches;
   spacing_ = std::max(stretch_, operations / stretches_);
   const auto expected = static_cast<std::size_t>(1.5 * steps);
   trace_.steps.reserve(expected);
@@ -92,7 +95,7 @@ TimelineRecorder::Turn TimelineRecorder::next_turn(Operations most) {
 void TimelineRecorder::thin_out() {
   if (2 * timeline_.stretches.size() <= stretches_) return;
   spacing_ *= 2;
-  timeline_.drop_odd_stretches();
+  timeline_ = timeline_.one_in(2, 0);
 }
 
 void TimelineRecorder::begin(std::uint64_t log_position) {
@@ -193,6 +196,11 @@ void TimelineRecorder::add_step(std::size_t number) {
 }
 
 void TimelineRecorder::end(Operations operations) {
+  if (!timeline_.stretches.empty() && std::exchange(first_only_trains_, false)) {
+    timeline_.events.clear();
+    timeline_.stretches.clear();
+    timeline_.operations = 0;
+  }
   const std::size_t before = timeline_.events.size();
   for (std::size_t number = 0; number < trace_.steps.size(); ++number) add_step(number);
   timeline_.stretches.push_back({timeline_.events.size() - before, operations});

@@ -44,7 +44,8 @@ class TimelineRecorder {
 
   Address origin_;
   Operations stretch_, spacing_;
-  std::size_t stretches_;  // that are wanted
+  std::size_t stretches_;   // that are wanted
+  bool first_only_trains_;  // the branch predictor: it is dropped once there is another
   Operations done_ = 0;
   std::uint64_t first_position_ = 0;
   Interpreter::Trace trace_;

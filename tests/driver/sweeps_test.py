@@ -303,6 +303,14 @@ class Shards(Case):
         return [self.scenarios(*self.command("--shard", f"{i}/{count}", "--out", f"{parent}/{i}", *flags, **options))
                 for i in range(1, count + 1)]
 
+    def test_one_stops_if_a_scenario_that_it_needs_is_killed(self):
+        self.manifest('baseline = { layout = "wide-refs" }\n' +
+                      faulty(fault="killed-if-compressed", layout=["wide-refs", "compressed"]))
+        command = self.command("--shard", "1/2", "--out", "o")
+        self.assertIn("another shard", self.heapline(*command, status=77).stderr)
+        self.release_waiting_kernels()
+        self.assertEqual(self.scenarios(*command), self.scenarios(*self.command("--shard", "1/2", "--out", "whole")))
+
     def test_merged_they_equal_the_whole(self):
         for count, machine in [(1, "small.toml"), (2, "small.toml,large.toml"), (4, "small.toml"), (11, "small.toml")]:
             whole = self.heapline(*self.command("--out", f"whole{count}", machine=machine))

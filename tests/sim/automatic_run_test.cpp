@@ -79,6 +79,30 @@ TEST(AutomaticRun, StartsItsPrefetchersUntrained) {
   EXPECT_NEAR(automatic, exact, precision_for(exact));
 }
 
+// A predictor that has not seen the cycle before misses every call.
+TEST(LongOperations, AreTimedWithATrainedPredictor) {
+  Scenario scenario = scenario_of(nmethod_patching_kernel, {{"methods", 2000U}, {"fields", 0U}});
+  const auto mispredicts = [&] {
+    return predict(scenario, load_machine("zen3"))
+        .first_calls.value()
+        .metrics.at(Metric::mispredicts);
+  };
+  EXPECT_LT(mispredicts(), 2000 / 2);
+  scenario.warmup = scenario.operations = 1;
+  EXPECT_GE(mispredicts(), 2000);
+}
+
+TEST(LongOperations, HaveTheirTimeSplitAsAnExactRunDoes) {
+  Scenario scenario =
+      scenario_of(tree_fragger_kernel, {{"live_mb", 4U}, {"payload", (256_KiB).count()}});
+  const MetricValues automatic = predict(scenario, load_machine("zen3")).mutator.metrics;
+  scenario.warmup = scenario.operations = 300;
+  const MetricValues exact = predict(scenario, load_machine("zen3")).mutator.metrics;
+  for (const Metric metric : time_metrics)
+    EXPECT_NEAR(automatic.at(metric), exact.at(metric), 0.01 * exact.at(Metric::ns))
+        << name_of(metric);
+}
+
 TEST(AutomaticRun, IsShortWhereEachOperationIsLong) {
   const Prediction prediction =
       predict(scenario_of(tree_fragger_kernel, {{"live_mb", 4U}, {"payload", (256_KiB).count()}}),
