@@ -81,6 +81,10 @@ TimelineRecorder::TimelineRecorder(const Arena& arena, Operations operations, do
 
 // Each stretch lies elsewhere in its share of the window, so as to keep no step with a phase.
 TimelineRecorder::Turn TimelineRecorder::next_turn(Operations most) {
+  if (stretches_ < few_stretches && !first_only_trains_) {
+    done_ += most;
+    return {most, false};
+  }
   const double golden_step = 0.6180339887498949;
   const Operations share = done_ / spacing_;
   const double fraction = std::fmod(golden_step * static_cast<double>(share + 1), 1.0);
