@@ -139,9 +139,8 @@ std::size_t CachePass::serve_code(std::size_t number, std::size_t end) {
   for (; number < end && accesses_[number].kind == AccessKind::fetch; ++number) {
     const Address address = accesses_[number].address;
     Outcome& outcome = outcomes_[number];
-    const Address written_at = space_.code.writable + (address - space_.code.executable);
     Request request{static_cast<std::uint32_t>(number), Purpose::access,
-                    pages_.physical(space_.offset_of(written_at))};
+                    pages_.physical(space_.offset_of(space_.written_at(address)))};
     const auto page = static_cast<std::uint32_t>(space_.offset_of(address) >> page_shift_);
     outcome.caches_missed = static_cast<std::uint8_t>(caches_.read_code<G>(request));
     outcome.tlbs_missed = itlb_ && !itlb_->hits<G>(page) ? 1 : 0;

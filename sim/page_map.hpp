@@ -23,6 +23,10 @@ struct AddressSpace {
   [[nodiscard]] std::uint64_t offset_of(Address address) const {
     return (address - origin).count();
   }
+  // Where the code that is fetched from here was written.
+  [[nodiscard]] Address written_at(Address fetched) const {
+    return code.writable + (fetched - code.executable);
+  }
   // The same for every view.
   [[nodiscard]] Bytes offset_in_memory(Address address) const {
     return Bytes{offset_of(address) & (view_span.count() - 1)};

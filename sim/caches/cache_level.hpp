@@ -6,6 +6,7 @@
 
 #include "hwmodel/machine.hpp"
 #include "sim/caches/line_map.hpp"
+#include "sim/caches/line_parts.hpp"
 #include "sim/caches/other_guests.hpp"
 #include "sim/caches/sets.hpp"
 #include "sim/outcome.hpp"
@@ -114,7 +115,7 @@ class CacheLevel {
     std::uint64_t* const written = own_->stale.find(Line{line_of<G>(physical)});
     if (written == nullptr || *written == 0) return Sharing::none;
     --own_->stale_like(line_of<G>(physical));
-    return (std::exchange(*written, 0) & parts_touched(access, physical)) != 0
+    return (std::exchange(*written, 0) & parts_touched(physical, access.bytes, line_shift_)) != 0
                ? Sharing::true_sharing
                : Sharing::false_sharing;
   }
@@ -133,7 +134,7 @@ class CacheLevel {
       found_.push_back(&cache);
       if (--unfound == 0) break;
     }
-    const std::uint64_t parts = parts_touched(store, physical);
+    const std::uint64_t parts = parts_touched(physical, store.bytes, line_shift_);
     for (Instance* const cache : found_) {
       std::uint64_t& written = cache->stale[Line{place.key}];
       if (written == 0) ++cache->stale_like(place.key);
@@ -143,13 +144,6 @@ class CacheLevel {
   }
 
  private:
-  [[nodiscard]] std::uint64_t parts_touched(const Access& access, std::uint64_t physical) const {
-    const unsigned part_shift = line_shift_ > 6 ? line_shift_ - 6 : 0;
-    const std::uint64_t offset = physical & ((1U << line_shift_) - 1);
-    const std::uint64_t first = offset >> part_shift;
-    const std::uint64_t last = (offset + access.bytes - 1) >> part_shift;
-    return ~std::uint64_t{0} >> (63 - (last - first)) << first;
-  }
   [[gnu::noinline]] static void forget_evicted(Instance& cache);
   std::uint16_t& holders_of(std::uint32_t line) {
     return holders_[line * std::uint64_t{0x9E3779B97F4A7C15} >> holder_shift_];

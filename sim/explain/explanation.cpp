@@ -79,9 +79,8 @@ class Inquiry {
  private:
   // The same for every mapping of the same memory.
   [[nodiscard]] std::uint64_t offset_of(const Access& access) const {
-    const Address address = access.kind == AccessKind::fetch
-                                ? space_.code.writable + (access.address - space_.code.executable)
-                                : access.address;
+    const Address address =
+        access.kind == AccessKind::fetch ? space_.written_at(access.address) : access.address;
     return space_.offset_in_memory(address).count();
   }
 

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/caches/line_parts.hpp"
+
 namespace heapline::sim {
 
 LineUseCounter::LineUseCounter(Bytes line, std::size_t caches)
     : line_(line),
-      part_(std::max(1_B, line / 64)),
       line_shift_(std::countr_zero(line.count())),
-      part_shift_(std::countr_zero(part_.count())),
+      part_(std::uint64_t{1} << part_shift_for(line_shift_)),
       stays_(caches) {}
 
 void LineUseCounter::add(const Access& access, std::uint64_t offset, std::size_t cache,
@@ -22,10 +23,7 @@ void LineUseCounter::add(const Access& access, std::uint64_t offset, std::size_t
     stay->site = access.site;
     stay->account = account;
   }
-  const std::uint64_t start = offset & (line_.count() - 1);
-  const std::uint64_t first = start >> part_shift_;
-  const std::uint64_t last = (std::min(start + access.bytes, line_.count()) - 1) >> part_shift_;
-  stay->parts |= ~std::uint64_t{0} >> (63 - (last - first)) << first;
+  stay->parts |= parts_touched(offset, access.bytes, line_shift_);
 }
 
 Line LineUseCounter::line_of(std::uint64_t offset) const {

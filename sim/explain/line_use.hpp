@@ -48,8 +48,9 @@ class LineUseCounter {
   [[nodiscard]] Line line_of(std::uint64_t offset) const;
   void end(Stay& stay);
 
-  Bytes line_, part_;
-  int line_shift_, part_shift_;
+  Bytes line_;
+  unsigned line_shift_;
+  Bytes part_;
   std::vector<LineMap<Stay>> stays_;  // by cache
   std::array<Totals, 4> totals_{};    // by account
 };
